@@ -12,17 +12,17 @@ from benchmarks import accuracy_cases as cases
 from benchmarks.audibility import is_audible
 from benchmarks.support import real_audio
 from hivetone.audio.finding import find_audio
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.reading import Clips
 from hivetone.audio.splits import Indices, folds
-from hivetone.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.cli.output import print_table
+from hivetone.dataset.labels import load_labelled
+from hivetone.evaluation.baselines import fit_pitch_rule
+from hivetone.evaluation.metrics import balanced_accuracy, confusion_matrix
+from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.frontend import Extractor
-from hivetone.training.baselines import fit_pitch_rule
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.fit import Fit, fit
-from hivetone.training.metrics import balanced_accuracy, confusion_matrix
 from hivetone.training.recipes import FIELD, PAPER, Recipe
 
 FOLDS = 5
@@ -168,7 +168,7 @@ class Flights:
         }
 
     def across_sites(self) -> Figures:
-        pitch_hz = self.corpus.traits["pitch_hz"][self.rows]
+        pitch_hz = self.corpus.descriptors["pitch_hz"][self.rows]
         model, pitch = [], []
         for site in np.unique(self.sites):
             train, test = self.sites == site, (self.sites != site) & self.audible

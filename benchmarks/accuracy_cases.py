@@ -10,7 +10,7 @@ import soxr
 
 from hivetone.audio.reading import Clips, read_clips
 from hivetone.audio.synthetic import WINGBEAT_HZ, buzz
-from hivetone.classes import Label
+from hivetone.model.classes import Label
 
 BEE_RATE = 16000
 BEE_SPREAD_HZ = 12

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.support import HIVETONE, measure, real_audio
 from hivetone.season.logs import Entry, add_to_log
+from hivetone.season.simulation import Apiary
 from hivetone.season.synthetic import Hive
-from hivetone.simulator.seasons import Apiary
 from hivetone.simulator.server import simulate
 
 REPEATS = 7

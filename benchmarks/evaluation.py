@@ -11,14 +11,15 @@ import soxr
 
 from benchmarks.support import real_audio
 from hivetone.audio.finding import find_audio
-from hivetone.audio.labels import Labelled
 from hivetone.audio.reading import read_clips
-from hivetone.audio.splits import Indices, Origins, origins_of
-from hivetone.classes import LABELS, OTHER
-from hivetone.training.comparison import compare
-from hivetone.training.metrics import score
-from hivetone.training.overlap import Fingerprints, find_twins
-from hivetone.training.traits import measure_traits
+from hivetone.audio.splits import Indices, Origins
+from hivetone.dataset.groups import origins_of
+from hivetone.dataset.labels import Labelled
+from hivetone.evaluation.comparison import compare
+from hivetone.evaluation.descriptors import measure_descriptors
+from hivetone.evaluation.leaks import Fingerprints, find_duplicates
+from hivetone.evaluation.metrics import score
+from hivetone.model.classes import LABELS, OTHER
 
 TRIALS = 400
 RATE = 16000
@@ -71,7 +72,7 @@ def statistics() -> None:
 
 def fingerprints(paths: list[Path]) -> Fingerprints:
     blocks = (clips for path in paths for clips in read_clips(path, RATE))
-    return np.concatenate([measure_traits(clips, RATE)["fingerprint"] for clips in blocks])
+    return np.concatenate([measure_descriptors(clips, RATE)["fingerprint"] for clips in blocks])
 
 
 def shared_audio(audio: Path, scratch: Path) -> None:
@@ -88,9 +89,12 @@ def shared_audio(audio: Path, scratch: Path) -> None:
                 # The Vorbis encoder overflows its stack on one long write.
                 for block in np.array_split(samples, len(samples) // rate + 1):
                     file.write(block)
-        print(f"  {name:20} {np.mean(find_twins(fingerprints(copies), known) >= 0):.1%}")
+        found = find_duplicates(fingerprints(copies), known) >= 0
+        print(f"  {name:20} {np.mean(found):.1%}")
     mistaken = sum(
-        np.count_nonzero(find_twins(own, np.concatenate(originals[:n] + originals[n + 1 :])) >= 0)
+        np.count_nonzero(
+            find_duplicates(own, np.concatenate(originals[:n] + originals[n + 1 :])) >= 0
+        )
         for n, own in enumerate(originals)
     )
     print(f"Seconds taken for one of another recording: {mistaken} (target 0)")
@@ -100,10 +104,10 @@ def search_cost() -> None:
     for clips in (11_700, 117_000):
         prints = np.random.default_rng(0).integers(0, 256, (clips, 32), np.uint8)
         start = time.process_time()
-        find_twins(prints[: clips // 4], prints[clips // 4 :])
+        find_duplicates(prints[: clips // 4], prints[clips // 4 :])
         seconds = time.process_time() - start
         tracemalloc.start()
-        find_twins(prints[: clips // 4], prints[clips // 4 :])
+        find_duplicates(prints[: clips // 4], prints[clips // 4 :])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         print(f"Searching a split of {clips:,} clips: {seconds:.2f} s of CPU, {peak / 1e6:.0f} MB")

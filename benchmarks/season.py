@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from hivetone.audio.synthetic import write_flights
-from hivetone.codegen.hardware import assemble
-from hivetone.codegen.profiles import load_board, load_mic
 from hivetone.codegen.project import generate
+from hivetone.formats.states import Cause, State, Verdict
+from hivetone.hardware.profiles import load_board, load_mic
+from hivetone.hardware.wiring import assemble
 from hivetone.season.battery import battery_life
 from hivetone.season.index import judge
-from hivetone.season.states import Cause, State, Verdict
+from hivetone.season.simulation import APRIL_FIRST, Apiary, Season, Visit, charge_mah
 from hivetone.season.synthetic import Confusion, Hive, Rise, field_confusion
-from hivetone.simulator.seasons import APRIL_FIRST, Apiary, Season, Visit, charge_mah
 from hivetone.training.train import train
 
 DAYS = 120

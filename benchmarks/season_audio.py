@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from benchmarks.season import DAYS, FIRST_DAY, GRACE_FLYING_DAYS, trained_project
 from hivetone.audio.samples import Samples, to_samples
 from hivetone.audio.synthetic import flight
-from hivetone.classes import LABELS
+from hivetone.formats.states import State
+from hivetone.model.classes import LABELS
 from hivetone.season.index import judge
-from hivetone.season.states import State
+from hivetone.season.simulation import Apiary, Visit
 from hivetone.season.synthetic import Hive, Rise
 from hivetone.simulator.microphone import SELF_NOISE_DBFS
-from hivetone.simulator.seasons import Apiary, Visit
 
 RISE = Rise(start_day=45, days=14)
 FADE_START_DAY, FADE_DAYS, FADE_DB = 85, 30, 25

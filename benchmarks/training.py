@@ -10,7 +10,7 @@ import soundfile
 
 from benchmarks.support import HIVETONE, measure
 from hivetone.audio.synthetic import flight
-from hivetone.classes import Label
+from hivetone.model.classes import Label
 
 RATE = 44100
 PAPER_FILES: dict[Label, int] = {"worker": 10_000, "drone": 1_700}

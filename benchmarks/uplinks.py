@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.season import trained_project
-from hivetone.codegen.hardware import Hardware, assemble
-from hivetone.codegen.profiles import load_board, load_mic
 from hivetone.codegen.project import generate
-from hivetone.device.networks import network_changes
+from hivetone.formats.records import RecordKind
+from hivetone.hardware.profiles import load_board, load_mic
+from hivetone.hardware.wiring import Hardware, assemble
+from hivetone.link.networks import network_changes
 from hivetone.season.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, battery_life
-from hivetone.season.records import RecordKind
+from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Hours, charge_mah
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import Usage
 from hivetone.simulator.radio import Surroundings
-from hivetone.simulator.seasons import APRIL_FIRST, Apiary, Change, Hours, charge_mah
 
 DAYS, OUTAGE_DAYS = 120, 30
 BOARDS = ("xiao-esp32c3", "xiao-esp32s3")

@@ -11,8 +11,11 @@ import pytest
 import hivetone
 
 ROOT = Path(hivetone.__file__).parent
-FOUNDATIONS = {"audio", "model"}
-JOBS = {"classifying", "codegen", "device", "reports", "season", "simulator", "training"}
+# A package may import only from those before it, so no two can import each other.
+LAYERS = """
+    formats model audio dataset hardware link codegen simulator season evaluation reports
+    classifying device training demonstration app cli __main__
+""".split()  # noqa: SIM905
 
 
 def module_name(path):
@@ -34,10 +37,9 @@ OWN_IMPORTS = {module: names & IMPORTS.keys() for module, names in IMPORTS.items
 
 
 def layer(module):
-    package = module.removeprefix("hivetone.").split(".")[0]
-    if package in ("cli", "__main__"):
-        return 4
-    return 3 if package == "demonstration" else 2 if package in JOBS else package in FOUNDATIONS
+    """Single modules at the top, such as `errors`, lie below every package."""
+    name = module.partition(".")[2].split(".")[0]
+    return LAYERS.index(name) if name in LAYERS or (name and (ROOT / name).is_dir()) else -1
 
 
 def test_no_module_imports_from_a_layer_above_it():
@@ -61,6 +63,7 @@ def test_a_library_is_imported_by_one_package(library, package):
 @pytest.mark.parametrize(
     ("code", "library"),
     [
+        ("import hivetone", "numpy"),
         ("from hivetone.cli import main; main(['--help'], standalone_mode=False)", "numpy"),
         ("import hivetone.device.status", "numpy"),
         ("import hivetone.codegen.project", "scipy"),

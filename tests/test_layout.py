@@ -7,7 +7,7 @@ from typing import Annotated
 
 import pytest
 
-from hivetone.layout import I16, Flag, Layout, Wire
+from hivetone.formats.layout import I16, Flag, Layout, Wire
 
 
 class Side(IntEnum):

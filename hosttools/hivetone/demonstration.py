@@ -5,16 +5,16 @@ from pathlib import Path
 
 from hivetone.audio.synthetic import write_flights
 from hivetone.codegen.project import generate
-from hivetone.device.settings import LOW_BATTERY_MV
 from hivetone.device.verifying import Verification, verify
 from hivetone.errors import InputError
 from hivetone.files import write_output
+from hivetone.formats.settings import LOW_BATTERY_MV
 from hivetone.progress import QUIET, Progress
 from hivetone.reports.season import SeasonReport, report
 from hivetone.season.battery import battery_life
 from hivetone.season.logs import Entry, add_to_log, check_log
+from hivetone.season.simulation import Apiary, Change, Visit
 from hivetone.season.synthetic import Hive, Rise
-from hivetone.simulator.seasons import Apiary, Change, Visit
 from hivetone.training.train import TrainingResult, train
 
 _ABOUT = b"""Made by `hivetone demo`, which rewrites it on each run.
@@ -38,7 +38,7 @@ def demo(folder: Path, *, progress: Progress = QUIET) -> Demonstration:
     """Synthesise flights, train, generate a project, verify it, and report a simulated season."""
     _claim(folder)
     flights, model, project = folder / "flights", folder / "model.json", folder / "sensor"
-    progress.update("Synthesising flights")
+    progress.advance("Synthesising flights")
     write_flights(flights)
     training = train([flights], model, progress=progress)
     generate(model, project, progress=progress)
@@ -51,7 +51,7 @@ def demo(folder: Path, *, progress: Progress = QUIET) -> Demonstration:
 
 def _simulate_season(project: Path, log: Path, progress: Progress) -> None:
     """Run the project's core at three invented hives, with chance in the place of audio."""
-    progress.update("Simulating a season")
+    progress.advance("Simulating a season")
     hives = {
         "Simulated orchard": Hive(1, _DAYS, rise=Rise(start_day=34, days=10)),
         "Simulated meadow": Hive(2, _DAYS),

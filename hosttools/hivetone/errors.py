@@ -21,6 +21,10 @@ class InputError(HivetoneError):
     exit_status = 2
 
 
+class Cancelled(HivetoneError):
+    """The caller stopped the job with `Progress.cancel`."""
+
+
 def did_you_mean(word: str, known: "Iterable[str]") -> str:
     """Return a sentence, with a leading space, that names the nearest known word; or nothing."""
     nearest = get_close_matches(word.lower(), list(known), n=1)

@@ -3,8 +3,8 @@ import unicodedata
 import numpy as np
 import pytest
 
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.reading import Span, probe, read_clips
+from hivetone.dataset.labels import load_labelled
 from hivetone.errors import InputError
 from tests.support.recordings import record
 

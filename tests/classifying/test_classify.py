@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.reading import read_clips
-from hivetone.classes import LABELS
 from hivetone.classifying import scanning
 from hivetone.classifying.classify import classify
 from hivetone.classifying.journal import Journal, key_of
+from hivetone.dataset.labels import load_labelled
+from hivetone.model.classes import LABELS
 from hivetone.model.file import save_model
 from hivetone.model.frontend import Extractor
 from hivetone.progress import Progress

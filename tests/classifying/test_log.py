@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hivetone.classes import LABELS
-from hivetone.device.messages import MicFault
+from hivetone.formats.messages import MicFault
+from hivetone.model.classes import LABELS
 from hivetone.season.logs import read_log
 from tests.support.commands import run, run_json
 from tests.support.recordings import record, sound, stamp_as_audiomoth

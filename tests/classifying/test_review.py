@@ -8,12 +8,12 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.reading import AudioInfo, read_clips
 from hivetone.audio.synthetic import write_flights
-from hivetone.classes import DRONE
 from hivetone.classifying.results import SECOND, Classified
 from hivetone.classifying.shortlist import Shortlist
+from hivetone.dataset.labels import load_labelled
+from hivetone.model.classes import DRONE
 from tests.support.browser import chromium
 from tests.support.commands import run, run_json
 from tests.support.recordings import record

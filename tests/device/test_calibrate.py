@@ -9,13 +9,13 @@ from hivetone.audio.samples import to_samples
 from hivetone.audio.synthetic import flight
 from hivetone.codegen.project import open_project
 from hivetone.codegen.tables import stage_checksums
-from hivetone.device.connection import connect
-from hivetone.device.settings import Calibration, Key
-from hivetone.device.stored import put_value
+from hivetone.formats.settings import Calibration, Key
+from hivetone.link.connection import connect
+from hivetone.link.storage import put_value
 from hivetone.model.network import INPUT_LIMIT, Layer
 from hivetone.season.logs import read_log
+from hivetone.season.simulation import Hours, decided_sources
 from hivetone.simulator.program import NativeProgram
-from hivetone.simulator.seasons import Hours, decided_sources
 from tests.support.commands import run, run_json
 from tests.support.models import random_model
 from tests.support.projects import build_sanitized, make_project, write_buzz

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hivetone.device.link import decode_reply, encode_frame
-from hivetone.device.messages import MAX_REQUEST_BYTES, FrameHeader, Message, Outcome
+from hivetone.formats.messages import MAX_REQUEST_BYTES, FrameHeader, Message, Outcome
+from hivetone.link.framing import decode_reply, encode_frame
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import BoardSetup
 from hivetone.simulator.microphone import playing

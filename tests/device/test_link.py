@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import serial
 
-from hivetone.device.clips import classify_on_device
-from hivetone.device.connection import connect
-from hivetone.device.link import LinkError
-from hivetone.device.messages import Message
-from hivetone.device.ports import find_port
 from hivetone.errors import HivetoneError
+from hivetone.formats.messages import Message
+from hivetone.link.clips import classify_on_device
+from hivetone.link.connection import connect
+from hivetone.link.framing import LinkError
+from hivetone.link.ports import find_port
 from tests.support.bench import on_nth
 from tests.support.commands import run, run_json
 from tests.support.models import random_model
@@ -158,7 +158,7 @@ def test_a_request_that_the_firmware_lacks_advises_flashing(bench, project):
 
 
 def test_another_protocol_version_is_named(bench, project, monkeypatch):
-    monkeypatch.setattr("hivetone.device.connection.PROTOCOL_VERSION", 99)
+    monkeypatch.setattr("hivetone.link.connection.PROTOCOL_VERSION", 99)
     result = run("sensor", "status", "--port", bench.plug(project).url, status=1)
     assert "speaks protocol 1, not 99" in result.stderr
 

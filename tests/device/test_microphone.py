@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from hivetone.audio.labels import load_labelled
+from hivetone.dataset.labels import load_labelled
 from tests.support.bench import on_nth
 from tests.support.commands import run, run_json
 from tests.support.projects import write_buzz

@@ -10,9 +10,9 @@ from benchmarks.rv32 import GCC
 from hivetone.audio.reading import read_clips
 from hivetone.audio.samples import to_samples
 from hivetone.codegen.flags import CORE_GCC_FLAGS
-from hivetone.device.clips import classify_on_device
-from hivetone.device.connection import connect
-from hivetone.device.messages import Message
+from hivetone.formats.messages import Message
+from hivetone.link.clips import classify_on_device
+from hivetone.link.connection import connect
 from hivetone.simulator.compiling import STRICT_C99, build, freestanding_library
 from hivetone.simulator.program import (
     EmulatedProgram,

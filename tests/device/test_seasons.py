@@ -7,14 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hivetone.device.settings import LONGEST_SILENCE_S, Settings
+from hivetone.formats.records import Event, RecordKind, TimeQuality
+from hivetone.formats.settings import LONGEST_SILENCE_S, Settings
 from hivetone.model.definition import Feature
 from hivetone.model.file import Model
 from hivetone.model.network import Layer, Network
-from hivetone.season.records import Event, RecordKind, TimeQuality
-from hivetone.simulator.calls import Restart
-from hivetone.simulator.faults import FAULTS
-from hivetone.simulator.seasons import (
+from hivetone.season.simulation import (
     APRIL_FIRST,
     Apiary,
     Change,
@@ -22,6 +20,8 @@ from hivetone.simulator.seasons import (
     Visit,
     battery_swap,
 )
+from hivetone.simulator.calls import Restart
+from hivetone.simulator.faults import FAULTS
 from tests.support.models import FRONT_ENDS
 from tests.support.projects import build_sanitized, make_project
 

@@ -8,14 +8,14 @@ from multiprocessing.pool import ThreadPool
 import numpy as np
 import pytest
 
-from hivetone.device.connection import connect
-from hivetone.device.messages import Message, ValueKey
-from hivetone.device.settings import Key, Settings
-from hivetone.device.stored import get_value, put_value
 from hivetone.errors import HivetoneError
+from hivetone.formats.messages import Message, ValueKey
+from hivetone.formats.settings import Key, Settings
+from hivetone.link.connection import connect
+from hivetone.link.storage import get_value, put_value
+from hivetone.season.simulation import Hours, decided_sources
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.program import NativeProgram
-from hivetone.simulator.seasons import Hours, decided_sources
 from tests.support.commands import run, run_json
 from tests.support.projects import build_sanitized
 
@@ -241,7 +241,7 @@ def test_a_ring_that_wraps_and_an_erased_sensor_take_nothing_from_the_file(bench
 
 def test_several_sensors_in_one_go_with_no_stop_at_a_failure(bench, mount, tmp_path, monkeypatch):
     # Virtual time has one thread.
-    monkeypatch.setattr("hivetone.device.fleet.ThreadPool", lambda _count: ThreadPool(1))
+    monkeypatch.setattr("hivetone.link.fleet.ThreadPool", lambda _count: ThreadPool(1))
     lines, file = [mount(1), mount(2)], tmp_path / "log.csv"
     ports = ["-p", lines[0].url, "-p", tmp_path / "none", "-p", lines[1].url]
     names = ["--name", "Alder", "--name", "Birch", "--name", "Cedar"]

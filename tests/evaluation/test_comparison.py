@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from hivetone.classes import DRONE, OTHER, WORKER
+from hivetone.evaluation.baselines import fit_pitch_rule
+from hivetone.evaluation.comparison import FEWEST_UNITS, compare
+from hivetone.evaluation.curves import OperatingPoint, trade_off
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.network import Decisions
-from hivetone.training.baselines import fit_pitch_rule
-from hivetone.training.comparison import FEWEST_UNITS, compare
-from hivetone.training.tradeoff import OperatingPoint, trade_off
 from tests.support.models import random_model
 from tests.support.origins import files_of_each, origins_from
 

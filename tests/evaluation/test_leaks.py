@@ -7,10 +7,10 @@ import soxr
 
 from hivetone.audio.reading import read_clips
 from hivetone.audio.synthetic import buzz, flight, write_flights
-from hivetone.training.metrics import balanced_accuracy
-from hivetone.training.overlap import find_twins
+from hivetone.evaluation.descriptors import measure_descriptors
+from hivetone.evaluation.leaks import find_duplicates
+from hivetone.evaluation.metrics import balanced_accuracy
 from hivetone.training.train import train
-from hivetone.training.traits import measure_traits
 from tests.support.commands import run, run_json
 from tests.support.recordings import record
 
@@ -18,7 +18,7 @@ RATE = 8000
 
 
 def fingerprints(clips, rate=RATE):
-    return measure_traits(np.asarray(clips, np.float32), rate)["fingerprint"]
+    return measure_descriptors(np.asarray(clips, np.float32), rate)["fingerprint"]
 
 
 def of_file(path):
@@ -74,8 +74,8 @@ def test_lossy_and_slightly_late_copies_of_real_audio_match(real_audio, tmp_path
     samples, rate = soundfile.read(first, frames=10 * 8000)
     samples = samples[round(late_s * rate) :] * 3
     copy = of_file(record(tmp_path / f"copy.{suffix}", rate=rate, samples=samples))
-    assert find_twins(copy, of_file(first)).tolist() == list(range(len(copy)))
-    assert (find_twins(of_file(second), of_file(first)) < 0).all()
+    assert find_duplicates(copy, of_file(first)).tolist() == list(range(len(copy)))
+    assert (find_duplicates(of_file(second), of_file(first)) < 0).all()
 
 
 def test_sounds_that_are_merely_alike_do_not_match():
@@ -87,7 +87,7 @@ def test_sounds_that_are_merely_alike_do_not_match():
     clips += [np.sin(2 * np.pi * 50 * time) + rng.normal(0, 1e-3, RATE) for _ in range(20)]
     clips += [rng.normal(size=RATE) * (abs(time - 0.5) < 0.005) for _ in range(200)]
     prints = fingerprints(clips)
-    assert (find_twins(prints[::2], prints[1::2]) < 0).all()
+    assert (find_duplicates(prints[::2], prints[1::2]) < 0).all()
 
 
 def test_a_noisy_copy_is_found_among_many_clips_and_many_repeats():
@@ -95,8 +95,8 @@ def test_a_noisy_copy_is_found_among_many_clips_and_many_repeats():
     known = rng.integers(0, 256, (20_000, 32), np.uint8)
     known[10_000:] = known[-1]
     noise = np.packbits(rng.random((500, 256)) < 0.1, axis=1)
-    assert find_twins(known[:500] ^ noise, known).tolist() == list(range(500))
-    assert (find_twins(known[-500:] ^ noise, known) >= 10_000).all()
+    assert find_duplicates(known[:500] ^ noise, known).tolist() == list(range(500))
+    assert (find_duplicates(known[-500:] ^ noise, known) >= 10_000).all()
 
 
 def test_fingerprints_stay_as_model_files_hold_them():

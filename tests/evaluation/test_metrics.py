@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from hivetone.classes import DRONE, OTHER, WORKER
-from hivetone.training.metrics import score
+from hivetone.evaluation.metrics import score
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from tests.support.origins import files_of_each, origins_from
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hivetone.audio.synthetic import write_flights
-from hivetone.classes import DRONE, WORKER
+from hivetone.model.classes import DRONE, WORKER
 from hivetone.model.file import load_model
 from hivetone.training.study import random_split
 from tests.support.browser import chromium

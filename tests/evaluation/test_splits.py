@@ -6,8 +6,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hivetone.audio.splits import folds, hold_out
-from hivetone.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.errors import InputError
+from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
 from tests.support.origins import files_of_each, origins_from
 
 

@@ -6,8 +6,8 @@ import pytest
 import soundfile
 
 from hivetone.codegen.project import open_project
-from hivetone.device.connection import connect
-from hivetone.device.messages import Message
+from hivetone.formats.messages import Message
+from hivetone.link.connection import connect
 from hivetone.simulator.server import simulate
 from tests.support.commands import run_json
 from tests.support.projects import write_buzz

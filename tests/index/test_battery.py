@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from hivetone.codegen.project import generate
-from hivetone.device.settings import Settings
+from hivetone.formats.settings import Settings
 from hivetone.season.battery import battery_life, estimate
-from hivetone.simulator.seasons import Apiary, Hours, Visit
+from hivetone.season.simulation import Apiary, Hours, Visit
 from tests.support.commands import run, run_json
 
 

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind
+from hivetone.formats.states import NO_INDEX, Cause, Verdict
 from hivetone.season.index import index_sources, judge
-from hivetone.season.records import NO_LEVEL, Event, Record, RecordKind
-from hivetone.season.states import NO_INDEX, Cause, Verdict
 from tests.support.diaries import FIRST_DAY, Diary
 from tests.support.projects import build_sanitized
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivetone.errors import InputError
-from hivetone.season.log_rows import plain_name
+from hivetone.formats.records import NO_LEVEL, RECORD_BYTES, Record, TimeQuality
 from hivetone.season.logs import Entry, add_to_log, check_log, read_log
-from hivetone.season.records import NO_LEVEL, RECORD_BYTES, Record, TimeQuality
+from hivetone.season.records import plain_name
 from tests.support.diaries import Diary
 
 

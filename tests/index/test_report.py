@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from hivetone.formats.records import Event, Record, RecordKind, TimeQuality
 from hivetone.season.logs import Entry, add_to_log
-from hivetone.season.records import Event, Record, RecordKind, TimeQuality
 from hivetone.season.summary import summarise
 from tests.support.browser import chromium
 from tests.support.commands import run, run_json

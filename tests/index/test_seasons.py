@@ -2,10 +2,10 @@
 
 import pytest
 
+from hivetone.formats.states import Cause, State
 from hivetone.season.index import judge
-from hivetone.season.states import Cause, State
+from hivetone.season.simulation import Apiary, Visit
 from hivetone.season.synthetic import Hive, Rise
-from hivetone.simulator.seasons import Apiary, Visit
 from tests.support.diaries import FIRST_DAY
 
 DAYS = 90

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from hivetone.device import connection, flashing
+from hivetone.device import flashing
+from hivetone.link import connection
 from hivetone.simulator.server import simulate
 from tests.support.commands import run, run_json
 from tests.support.flashing import install_pio, plug_in

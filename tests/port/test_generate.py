@@ -8,7 +8,7 @@ import pytest
 
 from hivetone.codegen import project as project_module
 from hivetone.codegen.flags import CORE_GCC_FLAGS
-from hivetone.codegen.profiles import board_names, load_board
+from hivetone.hardware.profiles import board_names, load_board
 from hivetone.model.file import load_model, save_model
 from tests.support.commands import run, run_json
 from tests.support.models import random_model

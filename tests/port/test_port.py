@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from hivetone.device.messages import Hello, Message, Slot, Status
+from hivetone.formats.messages import Hello, Message, Slot, Status
 from tests.support.firmware import Firmware
 
 SETUPS = {

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hivetone.codegen.hardware import ROLES, assemble
-from hivetone.codegen.profiles import board_names, load_board, load_mic, mic_names
 from hivetone.errors import InputError
+from hivetone.hardware.profiles import board_names, load_board, load_mic, mic_names
+from hivetone.hardware.wiring import ROLES, assemble
 from tests.support.commands import run
 
 

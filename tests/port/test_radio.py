@@ -5,9 +5,9 @@ from functools import cache
 
 import pytest
 
-from hivetone.device.messages import LogSpan, Message, Run, Status, Time, ValueKey
-from hivetone.device.settings import Key, Settings
-from hivetone.device.uplinks import Broker, UplinkKey, UplinkStatus, Upload, Wifi
+from hivetone.formats.messages import LogSpan, Message, Run, Status, Time, ValueKey
+from hivetone.formats.settings import Key, Settings
+from hivetone.formats.uplinks import Broker, UplinkKey, UplinkStatus, Upload, Wifi
 from tests.support.firmware import Firmware
 
 WIFI = Wifi("s" * 32, "f" * 64)

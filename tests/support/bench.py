@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import serial
 
-from hivetone import device
+from hivetone import device, link
 from hivetone.codegen.project import open_project
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import BoardSetup
@@ -115,8 +115,9 @@ class Bench:
     """Stands in for the `time` module in all of `hivetone.device`."""
 
     def __init__(self, monkeypatch):
-        for module in pkgutil.iter_modules(device.__path__):
-            importlib.import_module(f"{device.__name__}.{module.name}")
+        for package in (device, link):
+            for module in pkgutil.iter_modules(package.__path__):
+                importlib.import_module(f"{package.__name__}.{module.name}")
 
         self.now = 0.0
         self.start_s = START_S
@@ -127,7 +128,10 @@ class Bench:
         handlers = [*serial.protocol_handler_packages, "tests.support"]
         monkeypatch.setattr(serial, "protocol_handler_packages", handlers)
         for name, module in list(sys.modules.items()):
-            if name.startswith("hivetone.device") and getattr(module, "time", None) is time:
+            if (
+                name.startswith(("hivetone.device", "hivetone.link"))
+                and getattr(module, "time", None) is time
+            ):
                 monkeypatch.setattr(module, "time", self)
 
     def plug(

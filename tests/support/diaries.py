@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from hivetone.formats.records import Record
 from hivetone.season.logs import Entry, add_to_log
-from hivetone.season.records import Record
 
 FIRST_DAY = 20_544
 """1 April 2026."""

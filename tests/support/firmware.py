@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from hivetone.codegen.project import generate
-from hivetone.device.link import decode_reply, encode_frame
-from hivetone.device.messages import FrameHeader, Outcome
+from hivetone.formats.messages import FrameHeader, Outcome
+from hivetone.link.framing import decode_reply, encode_frame
 from hivetone.model.file import save_model
 from tests.support.models import random_model
 from tests.support.needs import need_sanitizing_gcc

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hivetone.audio.labels import Labelled
-from hivetone.audio.splits import origins_of
+from hivetone.dataset.groups import origins_of
+from hivetone.dataset.labels import Labelled
 
 
 def origins_from(rows):

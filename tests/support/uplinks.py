@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from hivetone.device.networks import network_changes
+from hivetone.link.networks import network_changes
+from hivetone.season.simulation import APRIL_FIRST, Change, Hours
 from hivetone.simulator.radio import Surroundings, open_socket
-from hivetone.simulator.seasons import APRIL_FIRST, Change, Hours
 from tests.support.brokers import HOST
 
 BEES = Hours(0.5, 0.01)

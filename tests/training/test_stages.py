@@ -8,8 +8,8 @@ from sklearn.linear_model import Lasso
 from sklearn.preprocessing import scale
 
 from hivetone.audio.synthetic import WINGBEAT_HZ, flight, write_flights
-from hivetone.classes import DRONE, OTHER, WORKER
 from hivetone.errors import InputError
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.frontend import Extractor
 from hivetone.model.network import Decisions
 from hivetone.training.fit import fit

@@ -7,8 +7,8 @@ import soundfile
 
 from benchmarks.accuracy_cases import lifeless
 from hivetone.audio.synthetic import flight, write_flights
-from hivetone.classes import DRONE, OTHER, WORKER
 from hivetone.errors import InputError
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.file import load_model
 from hivetone.model.frontend import Extractor
 from hivetone.progress import Progress

@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
+from hivetone.season.simulation import Apiary, Hours, decided_sources
 from hivetone.simulator.program import NativeProgram
-from hivetone.simulator.seasons import Apiary, Hours, decided_sources
 from tests.support.brokers import Mosquitto
 from tests.support.models import random_model
 from tests.support.projects import build_sanitized, make_project

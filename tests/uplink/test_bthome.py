@@ -8,12 +8,12 @@ from bluetooth_data_tools import parse_advertisement_data
 from bthome_ble import BTHomeBluetoothDeviceData
 from habluetooth import BluetoothServiceInfoBleak
 
-from hivetone.device.settings import Settings
+from hivetone.formats.settings import Settings
+from hivetone.formats.states import State
 from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
-from hivetone.season.states import State
+from hivetone.season.simulation import Change, Hours, battery_swap
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.radio import Surroundings
-from hivetone.simulator.seasons import Change, Hours, battery_swap
 from tests.support.uplinks import BEES, RISING, true_time
 
 HOUR_MS = 3_600_000

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from hivetone.device.settings import Settings
-from hivetone.simulator.seasons import Change
+from hivetone.formats.settings import Settings
+from hivetone.season.simulation import Change
 from tests.support.needs import unavailable
 from tests.support.uplinks import RISING, network_to, online
 

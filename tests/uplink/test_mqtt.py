@@ -5,14 +5,14 @@ from itertools import count, pairwise
 
 import pytest
 
-from hivetone.device.settings import Settings
-from hivetone.device.uplinks import EXPIRE_AFTER_S, UPLOAD_LIMIT_MS
+from hivetone.formats.headlines import STATE_NAMES
+from hivetone.formats.records import RecordKind, TimeQuality
+from hivetone.formats.settings import Settings
+from hivetone.formats.uplinks import EXPIRE_AFTER_S, UPLOAD_LIMIT_MS
 from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
-from hivetone.season.log_rows import COLUMNS, Entry, cells_of
-from hivetone.season.records import RecordKind, TimeQuality
-from hivetone.season.wording import STATE_NAMES
+from hivetone.season.records import COLUMNS, Entry, cells_of
+from hivetone.season.simulation import Change, Hours, Visit
 from hivetone.simulator.calls import Restart
-from hivetone.simulator.seasons import Change, Hours, Visit
 from tests.support.uplinks import (
     BEES,
     CONNACK,

@@ -6,13 +6,13 @@ import ssl
 import pytest
 
 from hivetone.cli import uplinks as uplink_options
-from hivetone.device.connection import connect
-from hivetone.device.messages import Message, Run
-from hivetone.device.networks import network_changes, read_authority
-from hivetone.device.stored import get_value, put_value
-from hivetone.device.uplinks import UplinkKey, Wifi
 from hivetone.device.uploading import read_uplink, upload_now
 from hivetone.errors import HivetoneError
+from hivetone.formats.messages import Message, Run
+from hivetone.formats.uplinks import UplinkKey, Wifi
+from hivetone.link.connection import connect
+from hivetone.link.networks import network_changes, read_authority
+from hivetone.link.storage import get_value, put_value
 from hivetone.simulator.program import simulator_sources
 from hivetone.simulator.server import simulate
 from tests.support.brokers import HOST, PASSWORD, USER, Authority, free_port

@@ -1,19 +1,17 @@
 """Putting the paper's recordings into a folder that `train` and `study` can read."""
 
 import tempfile
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from hivetone.audio.finding import walk
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.unpacking import ARCHIVE_SUFFIXES, archive_stem, require_space, unpack
 from hivetone.audio.zenodo import RemoteFile, fetch, has_checksum, read_record
-from hivetone.classes import LABELS, Label
 from hivetone.errors import InputError
 from hivetone.files import check_output, write_output
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 
 ZENODO = "https://zenodo.org"
 CREDIT_FILE = "ZENODO-CREDIT.txt"
@@ -26,15 +24,13 @@ _PACKED = (*ARCHIVE_SUFFIXES, ".rar", ".7z")
 
 
 @dataclass(frozen=True)
-class Download:
+class Download(Result):
     folder: Path
     credit: str
     licence: str | None
     """Zenodo's id for it, such as cc-by-4.0; None where the record names none."""
     fetched: list[str]
     """The record's files that were not there yet."""
-    files_by_class: dict[Label, int]
-    unlabelled: list[Path]
     still_packed: list[Path]
     """Archives of another kind, or inside an archive."""
 
@@ -43,7 +39,7 @@ def download(folder: Path, *, server: str = ZENODO, progress: Progress = QUIET) 
     """Fetch and unpack what `folder` lacks. Nothing that is there is replaced."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a folder is needed. Use another name.")
-    progress.update("Asking Zenodo for the record")
+    progress.advance("Asking Zenodo for the record")
     record = read_record(server)
     missing = [remote for remote in record.files if not _is_there(remote, folder)]
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,15 +51,11 @@ def download(folder: Path, *, server: str = ZENODO, progress: Progress = QUIET) 
     text = f"{_CREDIT_HEAD}\n\n{record.credit}\nLicence: {licence}\n"
     write_output(folder / CREDIT_FILE, text, _is_credit)
 
-    dataset = load_labelled([folder], allow_none=True)
-    counts = Counter(label for _, label in {(each.path, each.label) for each in dataset.recordings})
     return Download(
         folder=folder,
         credit=record.credit,
         licence=record.licence,
         fetched=[remote.key for remote in missing],
-        files_by_class={label: counts[label] for label in LABELS},
-        unlabelled=dataset.unlabelled,
         still_packed=[
             inner / name
             for inner, names in walk(folder)

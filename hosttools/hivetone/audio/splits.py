@@ -1,29 +1,22 @@
-"""Holding audio out so that near twins of a test clip stay out of training.
+"""Holding audio out so that near duplicates of a test clip stay out of training.
 
 Seconds of one recording are alike, so splits and intervals move whole *units*: a group where the
 labels name one, else a file, else (where files are single clips) a run of neighbouring files.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.audio.finding import natural_key
-from hivetone.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.errors import InputError
-
-if TYPE_CHECKING:
-    from hivetone.audio.labels import Labelled
+from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
 
 HELD_OUT_SHARE = 0.25
 
-_CLIPS_PER_RUN = 30
-_FEWEST_RUNS, _MOST_RUNS = 10, 40
 _ATTEMPTS = 20
 _CLOSE_ENOUGH = 0.06
 """A split is taken when every class's share of every part is this near to the one asked for."""
@@ -81,40 +74,6 @@ class Split:
     """Says what was held out."""
 
 
-def origins_of(recordings: "Sequence[Labelled]", recording: Indices) -> Origins:
-    """Find the units, given each clip's index into `recordings`."""
-    clips = np.bincount(recording, minlength=len(recordings))
-    heard = [(index, recordings[index]) for index in np.flatnonzero(clips).tolist()]
-    clips_in: dict[Path, int] = defaultdict(int)
-    classes_in: dict[Path, set[str]] = defaultdict(set)
-    for index, labelled in heard:
-        clips_in[labelled.path] += int(clips[index])
-        classes_in[labelled.path].add(labelled.label)
-    # A span without a group goes with the rest of its file.
-    groups = {labelled.path: labelled.group for _, labelled in heard if labelled.group is not None}
-    unit_of = {path: Unit("group", group) for path, group in groups.items()}
-    units: dict[Unit, int] = {}
-    for label in LABELS:
-        paths = [path for path in clips_in if path not in groups and classes_in[path] == {label}]
-        if 2 * sum(clips_in[path] == 1 for path in paths) > len(paths):
-            for run in _runs(sorted(paths, key=natural_key)):
-                unit = Unit("run", f"{run[0]} to {run[-1].name}" if run[1:] else str(run[0]))
-                units[unit] = len(units)
-                unit_of.update(dict.fromkeys(run, unit))
-
-    files = {path: number for number, path in enumerate(clips_in)}
-    columns = np.zeros((3, len(recordings)), np.intp)
-    for index, labelled in heard:
-        if labelled.group is not None:
-            unit = Unit("group", labelled.group)
-        else:
-            unit = unit_of.get(labelled.path) or Unit("file", str(labelled.path))
-        number = units.setdefault(unit, len(units))
-        columns[:, index] = LABELS.index(labelled.label), number, files[labelled.path]
-    labels, unit_numbers, file_numbers = columns[:, recording]
-    return Origins(labels, unit_numbers, file_numbers, tuple(units), tuple(files))
-
-
 def hold_out(origins: Origins, *, share: float = HELD_OUT_SHARE, seed: int = 0) -> Split:
     """Hold out about `share` of each class. Workers and drones are on both sides.
 
@@ -146,11 +105,6 @@ def folds(origins: Origins, count: int = 5, *, seed: int = 0) -> list[Split]:
         parts[runs] = np.arange(len(runs)) * count // len(runs)
     parts = _stratify(counts, parts, np.full(count, 1 / count), np.random.default_rng(seed))
     return [_split(origins, parts[origins.unit] == fold) for fold in range(count)]
-
-
-def _runs(paths: list[Path]) -> list[list[Path]]:
-    count = min(len(paths), max(_FEWEST_RUNS, min(len(paths) // _CLIPS_PER_RUN, _MOST_RUNS)))
-    return [paths[len(paths) * n // count : len(paths) * (n + 1) // count] for n in range(count)]
 
 
 def _runs_by_class(origins: Origins, counts: Indices, fewest: int) -> list[Indices]:

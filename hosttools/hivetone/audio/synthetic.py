@@ -8,8 +8,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from hivetone.classes import Label
 from hivetone.files import write_output
+from hivetone.model.classes import Label
 
 WINGBEAT_HZ: dict[Label, float] = {"worker": 230.0, "drone": 190.0}
 

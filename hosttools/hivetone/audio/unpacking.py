@@ -75,7 +75,7 @@ def unpack(archive: Path, folder: Path, progress: Progress = QUIET) -> None:
                     raise refuse(f"it holds over {MAX_FILES:,} files or {MAX_BYTES / 1e9:g} GB")
             require_space(folder, total)
             for done, (member, path) in enumerate(members):
-                progress.update(f"Unpacking {archive.name}", done, len(members))
+                progress.advance(f"Unpacking {archive.name}", done, len(members))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 source = member.open()
                 assert source is not None

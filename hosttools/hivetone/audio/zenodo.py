@@ -124,7 +124,7 @@ class _Bar:
 
     def update(self, count: int) -> None:
         self._done += count
-        self._progress.update(self._step, min(self._done, self._size), self._size)
+        self._progress.advance(self._step, min(self._done, self._size), self._size)
 
     def reset(self) -> None:
         self._done = 0

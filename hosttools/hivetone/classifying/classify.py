@@ -13,7 +13,6 @@ from hivetone.audio.finding import find_audio, is_review_clip
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.riff import locate_samples
 from hivetone.audio.start_times import start_time
-from hivetone.classes import LABELS, Label
 from hivetone.classifying import review as reviewing
 from hivetone.classifying.formats import WRITERS
 from hivetone.classifying.journal import journal_beside
@@ -23,6 +22,7 @@ from hivetone.classifying.scanning import Scanned, scan
 from hivetone.classifying.shortlist import Shortlist
 from hivetone.errors import InputError
 from hivetone.files import replacing
+from hivetone.model.classes import LABELS, Label
 from hivetone.model.file import load_model
 from hivetone.progress import QUIET, Progress
 

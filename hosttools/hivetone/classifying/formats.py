@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from hivetone.audio.start_times import later
-from hivetone.classes import LABELS
 from hivetone.classifying.results import Classified
 from hivetone.errors import InputError
 from hivetone.files import check_output
+from hivetone.model.classes import LABELS
 from hivetone.model.definition import FrontEnd
 from hivetone.tables import text_cell
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from hivetone.audio.reading import UnusableAudio, probe
 from hivetone.audio.start_times import is_triggered, later, start_time
-from hivetone.classes import LABELS, WORKER
 from hivetone.classifying.results import Classified, Seconds
-from hivetone.device.messages import MicFault
 from hivetone.errors import InputError
+from hivetone.formats.messages import MicFault
+from hivetone.formats.records import NO_LEVEL, Record
+from hivetone.model.classes import LABELS, WORKER
 from hivetone.model.definition import ABSOLUTE_FLOOR_DB
 from hivetone.progress import Progress
 from hivetone.season.logs import Entry, add_to_log, check_log
-from hivetone.season.records import NO_LEVEL, Record
 
 SENSOR = "recorder"
 """In place of a sensor's id. It is fixed, so that the same audio never counts twice."""
@@ -42,7 +42,7 @@ class RecorderLog:
         """Refuse, before the long work, recordings that would give a wrong season."""
         times = []
         for done, path in enumerate(paths):
-            progress.update("Reading start times", done, len(paths))
+            progress.advance("Reading start times", done, len(paths))
             try:
                 seconds = probe(path).seconds
             except UnusableAudio:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.reading import AudioInfo, Clips
-from hivetone.classes import LABELS, OTHER
+from hivetone.model.classes import LABELS, OTHER
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
 

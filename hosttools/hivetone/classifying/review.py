@@ -70,7 +70,7 @@ def write_review(
         with Recording(path) as recording:
             rate = recording.info.rate
             for candidate in group:
-                progress.update("Cutting out clips", len(entries), len(candidates))
+                progress.advance("Cutting out clips", len(entries), len(candidates))
                 (clip,) = next(recording.clips(rate, [candidate.second]))
                 saved = _save_clip(folder / CLIPS, candidate, clip, rate)
                 entries[candidate] = _entry(candidate, saved, clip, rate, zone)

@@ -45,7 +45,7 @@ def scan(
     """Yield each recording's seconds, or why it has none, in the order of `paths`."""
     plans: list[list[_Piece] | UnusableAudio] = []
     for path in paths:
-        progress.update("Reading headers", len(plans), len(paths))
+        progress.advance("Reading headers", len(plans), len(paths))
         try:
             plans.append(_pieces(model, path))
         except UnusableAudio as error:
@@ -65,7 +65,7 @@ def scan(
             parts: list[Seconds] = []
             failure = None
             for piece in plan:
-                progress.update("Classifying", done, total)
+                progress.advance("Classifying", done, total)
                 done += len(piece.seconds)
                 if journal and piece.key in journal:
                     parts.append(np.frombuffer(journal[piece.key], SECOND))

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from hivetone.audio.start_times import later
-from hivetone.classes import DRONE, LABELS, Label
 from hivetone.classifying.results import Classified
+from hivetone.model.classes import DRONE, LABELS, Label
 
 _STRETCH_SECONDS = 10
 """Neighbouring seconds are often one bee, so the best of every such stretch goes first."""

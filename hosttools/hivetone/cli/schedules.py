@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from hivetone.device.settings import Settings
+    from hivetone.formats.settings import Settings
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]?)(\d\d?)(?::?([0-5]\d)|[.,](\d\d?))?", re.IGNORECASE)

@@ -9,8 +9,8 @@ from hivetone.cli.output import print_table
 from hivetone.reports import tables
 
 if TYPE_CHECKING:
-    from hivetone.training.assessment import Assessment, HeldOut
-    from hivetone.training.metrics import Scores
+    from hivetone.evaluation.assessment import Assessment, HeldOut
+    from hivetone.evaluation.metrics import Scores
 
 
 def print_held_out(held_out: "HeldOut") -> None:

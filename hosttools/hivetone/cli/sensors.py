@@ -9,7 +9,7 @@ from hivetone.cli.output import Lines, print_json, showing_progress
 from hivetone.progress import Progress
 
 if TYPE_CHECKING:
-    from hivetone.device.fleet import Attempt
+    from hivetone.link.fleet import Attempt
 
 _Result = TypeVar("_Result")
 _PORT_HELP = "A serial port, or the address that `simulate` printed."
@@ -67,7 +67,7 @@ def run_on_sensors(
 ) -> None:
     """Run a job on the only sensor, or on several at once with a line for each."""
     if len(ports) > 1:
-        from hivetone.device.fleet import on_each
+        from hivetone.link.fleet import on_each
 
         attempts = on_each(ports, lambda port: job(port, Lines(f"{port}: ")))
         print_attempts(attempts, as_json, line, facts, is_good)

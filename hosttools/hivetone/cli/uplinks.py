@@ -10,8 +10,8 @@ import click
 from hivetone.cli.output import PATH
 
 if TYPE_CHECKING:
-    from hivetone.device.networks import NetworkChanges
     from hivetone.device.uploading import UplinkReport
+    from hivetone.link.networks import NetworkChanges
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -49,7 +49,7 @@ def take_network_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_passwords(given: dict[str, Any]) -> "NetworkChanges":
-    from hivetone.device.networks import network_changes
+    from hivetone.link.networks import network_changes
 
     if given["broker"] is not None and given["broker_user"] is None:
         given["broker_user"] = os.environ.get("HIVETONE_BROKER_USER")

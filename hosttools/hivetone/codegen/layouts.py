@@ -5,7 +5,7 @@ from enum import Enum
 from types import ModuleType
 
 from hivetone.codegen.rendering import render
-from hivetone.layout import Layout
+from hivetone.formats.layout import Layout
 
 _C_TYPES = {
     "B": "uint8_t",

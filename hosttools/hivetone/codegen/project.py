@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Final
 
 from hivetone.codegen.folder import Changes, claim, fingerprint, update
-from hivetone.codegen.hardware import Hardware, assemble, parse_pins
 from hivetone.codegen.manifest import Manifest, read_manifest
-from hivetone.codegen.profiles import DEFAULT_BOARD, DEFAULT_MIC, load_board, load_mic
 from hivetone.codegen.project_files import MODEL_FILE, environment_name, project_files
 from hivetone.errors import InputError
+from hivetone.hardware.profiles import DEFAULT_BOARD, DEFAULT_MIC, load_board, load_mic
+from hivetone.hardware.wiring import Hardware, assemble, parse_pins
 from hivetone.model.file import Model, load_model
 from hivetone.progress import QUIET, Progress
 

@@ -5,10 +5,10 @@ from typing import Final
 
 from hivetone.codegen.flags import CORE_GCC_FLAGS
 from hivetone.codegen.folder import fingerprint
-from hivetone.codegen.hardware import Hardware
 from hivetone.codegen.rendering import render
 from hivetone.codegen.sources import core_sources
 from hivetone.codegen.uplinks import uplink_sources
+from hivetone.hardware.wiring import Hardware
 from hivetone.model.file import Model
 from hivetone.resources import FIRMWARE, read_sources
 

@@ -3,10 +3,9 @@
 from hivetone.codegen.layouts import layout_header
 from hivetone.codegen.rendering import render
 from hivetone.codegen.tables import model_headers
-from hivetone.device import messages, settings
+from hivetone.formats import messages, records, settings, states
 from hivetone.model.file import Model
 from hivetone.resources import FIRMWARE, read_sources
-from hivetone.season import records, states
 
 CORE_FOLDER = "src/core"
 GENERATED_FOLDER = "src/generated"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hivetone.classes import LABELS
 from hivetone.codegen.tables_layout import LayerTables, Part, Stack, Table, fixed
+from hivetone.model.classes import LABELS
 from hivetone.model.network import ACTIVATION_LIMIT, INPUT_LIMIT, Layer, Network
 
 _SIGMOID_STEP = 1 / 16

@@ -6,13 +6,13 @@ from pathlib import Path
 from hivetone.codegen.layouts import layout_header
 from hivetone.codegen.rendering import render
 from hivetone.codegen.sources import CORE_FOLDER, GENERATED_FOLDER
-from hivetone.device import uplinks
-from hivetone.device.messages import MicFault
-from hivetone.device.uplinks import MqttOptions, Uplink
+from hivetone.formats import uplinks
+from hivetone.formats.headlines import headline
+from hivetone.formats.messages import MicFault
+from hivetone.formats.records import Event, RecordKind, TimeQuality
+from hivetone.formats.states import Cause, State, Verdict
+from hivetone.formats.uplinks import MqttOptions, Uplink
 from hivetone.resources import FIRMWARE, read_sources
-from hivetone.season.records import Event, RecordKind, TimeQuality
-from hivetone.season.states import Cause, State, Verdict
-from hivetone.season.wording import headline
 
 
 def uplink_sources(uplink: Uplink) -> dict[str, bytes]:

@@ -7,17 +7,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean, quantiles
 
-from hivetone.classes import LABELS
-from hivetone.device.connection import Connection, connect
-from hivetone.device.messages import Checksums, Message, MicFault, Status
-from hivetone.device.ports import SLEEPER_WAIT_S
-from hivetone.device.settings import Calibration, Key
 from hivetone.device.status import fault_names, read_report
-from hivetone.device.stored import put_value
 from hivetone.errors import HivetoneError, InputError
 from hivetone.files import check_output, write_output
+from hivetone.formats.messages import Checksums, Message, MicFault, Status
+from hivetone.formats.records import utc_text
+from hivetone.formats.settings import Calibration, Key
+from hivetone.link.connection import Connection, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
+from hivetone.link.storage import put_value
+from hivetone.model.classes import LABELS
 from hivetone.progress import QUIET, Progress
-from hivetone.season.records import utc_text
 
 SHORTEST_S, LONGEST_S = 30, 3600
 FEWEST_WORKER_S = 20
@@ -124,7 +124,7 @@ def _listen(connection: Connection, seconds: int, progress: Progress) -> list[_S
                 f"({', '.join(fault_names(faults))}). Run `hivetone sensor mic-test`, and keep "
                 "wind and fingers off the microphone."
             )
-        progress.update("Listening to the hive", len(heard) + dropped, seconds)
+        progress.advance("Listening to the hive", len(heard) + dropped, seconds)
     if len(heard) + dropped < seconds:
         raise UnfitSound(f"Only {len(heard)} of {seconds} s arrived. Check the cable, and retry.")
     return heard

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.samples import Samples
-from hivetone.classes import LABELS
 from hivetone.codegen.tables import stage_checksums
-from hivetone.device.clips import DeviceClip
+from hivetone.link.clips import DeviceClip
+from hivetone.model.classes import LABELS
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor

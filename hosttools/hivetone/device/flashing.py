@@ -9,12 +9,12 @@ from typing import Final
 from serial.tools import list_ports
 
 from hivetone.codegen.project import Project, open_project
-from hivetone.device.connection import connect
-from hivetone.device.fleet import Attempt, on_each
-from hivetone.device.messages import Hello
 from hivetone.device.platformio import Build, build, check_port_name, upload
-from hivetone.device.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
 from hivetone.errors import HivetoneError
+from hivetone.formats.messages import Hello
+from hivetone.link.connection import connect
+from hivetone.link.fleet import Attempt, on_each
+from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
 from hivetone.progress import QUIET, Progress
 
 RESTART_WAIT_S: Final = 10
@@ -65,7 +65,7 @@ def _is_present(port: str) -> bool:
 
 
 def _check(project: Project, port: str, progress: Progress) -> Hello:
-    progress.update(f"Checking {port}")
+    progress.advance(f"Checking {port}")
     try:
         with connect(port, wait_s=RESTART_WAIT_S, progress=progress) as connection:
             hello = connection.hello

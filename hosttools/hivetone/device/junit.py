@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hivetone.device.fleet import Attempt
 from hivetone.device.verifying import Verification
 from hivetone.files import write_output
+from hivetone.link.fleet import Attempt
 
 _NAME = "hivetone verify"
 

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hivetone.device.connection import Connection, connect
-from hivetone.device.messages import Message, Meter, MicFault, Run, Slot
-from hivetone.device.ports import SLEEPER_WAIT_S
 from hivetone.errors import InputError
+from hivetone.formats.messages import Message, Meter, MicFault, Run, Slot
+from hivetone.link.connection import Connection, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FULL_SCALE
 from hivetone.progress import QUIET, Progress
 

@@ -140,7 +140,7 @@ def _run(
     folder = str(project.folder.resolve())
     command = ["run", "--project-dir", folder, "--environment", project.environment, *options]
     without_secrets = {k: v for k, v in os.environ.items() if not k.startswith("HIVETONE_")}
-    progress.update(f"Connecting to {port}" if port else "Starting PlatformIO")
+    progress.advance(f"Connecting to {port}" if port else "Starting PlatformIO")
     with (
         log.open("w", encoding="utf-8", buffering=1) as file,
         subprocess.Popen(
@@ -163,17 +163,17 @@ def _run(
 
 def _follow(line: str, progress: Progress, port: str) -> None:
     if writing := re.match(r"Writing at 0x\w+\.* \((\d+) ?%\)", line):
-        progress.update(f"Writing to {port}", int(writing[1]), 100)
+        progress.advance(f"Writing to {port}", int(writing[1]), 100)
     elif port:
         return
     elif installing := re.match(r"\w+ Manager: Installing (\S+)", line):
-        progress.update(f"Downloading {installing[1]}")
+        progress.advance(f"Downloading {installing[1]}")
     elif line.startswith("Reading CMake configuration"):
-        progress.update("Configuring ESP-IDF")
+        progress.advance("Configuring ESP-IDF")
     elif line.startswith("Compiling"):
-        progress.update("Compiling, which takes minutes the first time")
+        progress.advance("Compiling, which takes minutes the first time")
     elif re.match(r"Linking .*firmware", line):
-        progress.update("Linking")
+        progress.advance("Linking")
 
 
 def _explain(output: str, status: int) -> str:

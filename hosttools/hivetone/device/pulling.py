@@ -4,16 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from hivetone.device.connection import Connection, connect
-from hivetone.device.messages import Status
-from hivetone.device.names import former_names, hive_of
-from hivetone.device.ports import SLEEPER_WAIT_S
 from hivetone.device.status import read_report
-from hivetone.device.stored import records_backwards
-from hivetone.device.times import corrected
+from hivetone.formats.messages import Status
+from hivetone.formats.records import Record, RecordKind, TimeQuality
+from hivetone.link.connection import Connection, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
+from hivetone.link.storage import records_backwards
 from hivetone.progress import QUIET, Progress
+from hivetone.season.hive_names import former_names, hive_of
 from hivetone.season.logs import Entry, add_to_log, check_log, read_log
-from hivetone.season.records import Record, RecordKind, TimeQuality
+from hivetone.season.times import corrected
 
 _Mark = tuple[int, int, int, int]
 
@@ -77,7 +77,7 @@ def _since(
     connection.speed_up()
     records = []
     for record in records_backwards(
-        connection, start, end, lambda done: progress.update("Reading the log", done, end - start)
+        connection, start, end, lambda done: progress.advance("Reading the log", done, end - start)
     ):
         records.append(record)
         if _mark(record) in marks:

@@ -12,18 +12,18 @@ import soundfile
 
 from hivetone.audio.finding import is_audio_name, walk
 from hivetone.audio.samples import Samples, unpack_samples
-from hivetone.classes import LABELS
-from hivetone.device.connection import Connection, DeviceForgot, connect
-from hivetone.device.messages import (
+from hivetone.errors import HivetoneError, InputError
+from hivetone.files import check_output, replacing, write_output
+from hivetone.formats.messages import (
     MAX_PIECE_BYTES,
     SAMPLE_BYTES,
     Message,
     RecordPosition,
     TakeMark,
 )
-from hivetone.device.ports import SLEEPER_WAIT_S
-from hivetone.errors import HivetoneError, InputError
-from hivetone.files import check_output, replacing, write_output
+from hivetone.link.connection import Connection, DeviceForgot, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
+from hivetone.model.classes import LABELS
 from hivetone.progress import QUIET, Progress
 
 LONGEST_S = 12 * 3600
@@ -71,7 +71,7 @@ def record(
                     spoiled += 1
                     continue
                 run.add(samples)
-                progress.update("Recording", run.seconds, seconds)
+                progress.advance("Recording", run.seconds, seconds)
                 if run.seconds == seconds:
                     break
         finally:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from hivetone.classes import LABELS
-from hivetone.device.connection import Connection, connect
-from hivetone.device.messages import Message, MicFault, Status
-from hivetone.device.ports import SLEEPER_WAIT_S
-from hivetone.device.settings import LOW_BATTERY_MV, NO_BATTERY_MV, Settings
 from hivetone.device.uploading import UplinkReport, read_uplink
+from hivetone.formats.messages import Message, MicFault, Status
+from hivetone.formats.records import TimeQuality, utc_text
+from hivetone.formats.settings import LOW_BATTERY_MV, NO_BATTERY_MV, Settings
+from hivetone.formats.states import Verdict
+from hivetone.link.connection import Connection, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
+from hivetone.model.classes import LABELS
 from hivetone.progress import QUIET, Progress
-from hivetone.season.records import TimeQuality, utc_text
-from hivetone.season.states import Verdict
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,18 @@ import time
 from dataclasses import dataclass, replace
 from typing import Final
 
-from hivetone.device.connection import Connection
-from hivetone.device.messages import Message, Run
-from hivetone.device.networks import NetworkChanges, broker_address
-from hivetone.device.stored import Sensor, get_value, put_value
-from hivetone.device.uplinks import (
-    AUTHORITY_PIECE_BYTES,
+from hivetone.errors import HivetoneError, InputError
+from hivetone.formats.messages import Message, Run
+from hivetone.formats.records import utc_text
+from hivetone.formats.uplinks import (
     UPLOAD_LIMIT_MS,
-    MqttOptions,
     Uplink,
-    UplinkKey,
     UplinkStatus,
     Upload,
 )
-from hivetone.errors import HivetoneError, InputError
+from hivetone.link.connection import Connection
+from hivetone.link.networks import NetworkChanges, broker_address
 from hivetone.progress import QUIET, Progress
-from hivetone.season.records import utc_text
 
 _POLL_S: Final = 0.5
 _SLACK_S: Final = 15
@@ -84,21 +80,6 @@ def check_uplink(connection: Connection, changes: NetworkChanges) -> None:
             "A stored password is never sent to an address that was given without it. "
             'Give --broker-user again, or --broker-user "" if this broker needs no login.'
         )
-
-
-def store_network(sensor: Sensor, changes: NetworkChanges) -> None:
-    if changes.wifi:
-        put_value(sensor, UplinkKey.WIFI, changes.wifi.pack())
-    if changes.broker:
-        for piece, start in enumerate(range(0, len(changes.authority), AUTHORITY_PIECE_BYTES)):
-            value = changes.authority[start : start + AUTHORITY_PIECE_BYTES]
-            put_value(sensor, UplinkKey.AUTHORITY + piece, value)
-        put_value(sensor, UplinkKey.BROKER, changes.broker.pack())
-    if changes.options:
-        stored = get_value(sensor, UplinkKey.MQTT_OPTIONS)
-        old = MqttOptions.unpack(stored + MqttOptions().pack()[len(stored) :])
-        new = replace(old, **changes.options).pack()
-        put_value(sensor, UplinkKey.MQTT_OPTIONS, new + stored[len(new) :])
 
 
 def upload_now(connection: Connection, progress: Progress = QUIET) -> UplinkReport:

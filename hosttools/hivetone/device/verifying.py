@@ -15,12 +15,12 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import UnusableAudio, probe, read_clips
 from hivetone.audio.samples import Samples, to_samples
 from hivetone.codegen.project import open_project
-from hivetone.device.clips import DeviceClip, classify_on_device
 from hivetone.device.comparing import Agreement, Comparison
-from hivetone.device.connection import Connection, connect
-from hivetone.device.messages import Checksums, Message
-from hivetone.device.ports import SLEEPER_WAIT_S
 from hivetone.errors import HivetoneError
+from hivetone.formats.messages import Checksums, Message
+from hivetone.link.clips import DeviceClip, classify_on_device
+from hivetone.link.connection import Connection, connect
+from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FrontEnd
 from hivetone.model.file import Model
 from hivetone.progress import QUIET, Progress
@@ -93,7 +93,7 @@ def verify(
             results = stack.enter_context(closing(_on_devices(connections, model, clips)))
             for name, samples, result in results:
                 comparison.add(name, samples, result)
-                progress.update("Comparing clips", comparison.agreement.clips, total)
+                progress.advance("Comparing clips", comparison.agreement.clips, total)
                 if len(counted) < _COUNTED_CLIPS:
                     counted.append(samples)
     except HivetoneError:
@@ -107,7 +107,7 @@ def verify(
 
 
 def _start_simulators(stack: ExitStack, project: Path, clips: int, progress: Progress) -> list[str]:
-    progress.update("Building the simulator")
+    progress.advance("Building the simulator")
     count = min(os.cpu_count() or 1, _MOST_SIMULATORS, 1 + clips // _CLIPS_PER_SIMULATOR)
     return [stack.enter_context(simulate(project)).url for _ in range(count)]
 

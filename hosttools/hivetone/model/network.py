@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from hivetone.classes import DRONE, LABELS, OTHER, WORKER
+from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.model.definition import Frozen
 
 MAX_WIDTH = 256

@@ -10,20 +10,18 @@ from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices
-from hivetone.classes import LABELS
+from hivetone.evaluation.descriptors import SPECTRUM_BANDS, SPECTRUM_STEP_HZ, Descriptors
+from hivetone.model.classes import LABELS
 from hivetone.model.definition import Feature
 from hivetone.reports.page import COLOURS, embed, new_figure
-from hivetone.training.traits import SPECTRUM_BANDS, SPECTRUM_STEP_HZ, Traits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from hivetone.training.selection import LassoPath
-
 INK, FAINT, GREEN = "#22201c", "#8a857a", "#2a7d62"
 POOLING_NAMES = {"mean": "mean", "max": "maximum", "delta": "delta", "delta2": "delta-delta"}
 
-_POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN)
+POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN)
 _MOST_SPECTRA = 4000
 
 
@@ -47,13 +45,13 @@ def plain_log_ticks(axes: "Axes") -> None:
     axes.xaxis.set_minor_formatter("")
 
 
-def spectra(traits: Traits, labels: Indices) -> Markup:
+def spectra(descriptors: Descriptors, labels: Indices) -> Markup:
     figure = new_figure()
     axes = figure.subplots()
     hertz = (np.arange(SPECTRUM_BANDS) + 0.5) * SPECTRUM_STEP_HZ
     for number, label in enumerate(LABELS):
         if len(rows := np.flatnonzero(labels == number)):
-            levels = traits["spectrum_db"][rows[:: len(rows) // _MOST_SPECTRA + 1]]
+            levels = descriptors["spectrum_db"][rows[:: len(rows) // _MOST_SPECTRA + 1]]
             low, middle, high = np.percentile(levels.astype(np.float32), (25, 50, 75), axis=0)
             axes.fill_between(hertz, low, high, color=COLOURS[label], alpha=0.18, linewidth=0)
             axes.plot(hertz, middle, color=COLOURS[label], label=label)
@@ -62,35 +60,12 @@ def spectra(traits: Traits, labels: Indices) -> Markup:
     return embed(figure, "The spectrum of each class")
 
 
-def coefficient_paths(path: "LassoPath", offered: Sequence[Feature], chosen: int | None) -> Markup:
-    figure = new_figure()
-    axes = figure.subplots()
-    for colour, (name, columns) in zip(
-        _POOLING_COLOURS, _by_pooling(offered).items(), strict=False
-    ):
-        lines = axes.plot(path.alphas, path.coefficients[:, columns], color=colour, linewidth=0.7)
-        lines[0].set_label(name)
-    axes.set_ylabel("coefficient")
-    _along_alpha(axes, path, chosen)
-    return embed(figure, "The LASSO's coefficients against alpha")
-
-
-def criteria(path: "LassoPath", chosen: int | None) -> Markup:
-    figure = new_figure()
-    axes = figure.subplots()
-    axes.plot(path.alphas, path.aic, color=COLOURS["drone"], label="AIC")
-    axes.plot(path.alphas, path.bic, color=COLOURS["worker"], label="BIC", linestyle="--")
-    axes.set_ylabel("criterion (lower is better)")
-    _along_alpha(axes, path, chosen)
-    return embed(figure, "AIC and BIC against alpha")
-
-
 def feature_map(masks: Mapping[str, NDArray[np.bool_]], offered: Sequence[Feature]) -> Markup:
     """Draw one row of cells for each named mask, in a panel for each pooling."""
-    poolings = _by_pooling(offered)
+    poolings = by_pooling(offered)
     figure = new_figure(0.5 + len(poolings) * (0.35 + 0.15 * len(masks)))
     panels = figure.subplots(len(poolings), sharex=True, squeeze=False)[:, 0]
-    for axes, colour, name in zip(panels, _POOLING_COLOURS, poolings, strict=False):
+    for axes, colour, name in zip(panels, POOLING_COLOURS, poolings, strict=False):
         for row, mask in enumerate(masks.values()):
             cells = [offered[column].coefficient for column in poolings[name]]
             fills = np.where(mask[poolings[name]], colour, "#eeeae0")
@@ -122,16 +97,8 @@ def draw_confusion(
     axes.spines[:].set_visible(False)
 
 
-def _by_pooling(offered: Sequence[Feature]) -> dict[str, list[int]]:
+def by_pooling(offered: Sequence[Feature]) -> dict[str, list[int]]:
     columns: dict[str, list[int]] = {}
     for column, feature in enumerate(offered):
         columns.setdefault(POOLING_NAMES[feature.pooling], []).append(column)
     return columns
-
-
-def _along_alpha(axes: "Axes", path: "LassoPath", chosen: int | None) -> None:
-    if chosen is not None:
-        axes.axvline(path.alphas[chosen], color=INK, linestyle=":")
-    axes.set(xscale="log", xlabel="alpha", xlim=(path.alphas[0], path.alphas[-1]))
-    axes.xaxis.set_major_formatter("{x:g}")
-    legend_above(axes)

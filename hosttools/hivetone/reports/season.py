@@ -6,18 +6,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from hivetone.audio.finding import natural_key
-from hivetone.device.messages import MicFault
-from hivetone.device.settings import NO_BATTERY_MV, RECOVERED_BATTERY_MV
 from hivetone.errors import InputError
 from hivetone.files import check_output
+from hivetone.formats.headlines import headline
+from hivetone.formats.messages import MicFault
+from hivetone.formats.records import Event, Record, TimeQuality
+from hivetone.formats.settings import NO_BATTERY_MV, RECOVERED_BATTERY_MV
+from hivetone.formats.states import Cause, State
 from hivetone.progress import QUIET, Progress
 from hivetone.reports import season_plots
 from hivetone.reports.page import is_page, write_page
 from hivetone.season.logs import merged, read_log
-from hivetone.season.records import Event, Record, TimeQuality
-from hivetone.season.states import Cause, State
 from hivetone.season.summary import HiveSeason, Span, day_of, spans, summarise
-from hivetone.season.wording import advice, date_of, headline, share_of
+from hivetone.season.wording import advice, date_of, share_of
 
 MAX_HIVES = 500
 
@@ -58,7 +59,7 @@ def report(
 ) -> SeasonReport:
     """Write the page for logs that `sensor pull` or `classify` wrote. They may overlap."""
     check_output(output, is_page(_KIND))
-    progress.update("Reading logs")
+    progress.advance("Reading logs")
     entries = merged(entry for path in logs for entry in read_log(path))
     if not entries:
         raise InputError(
@@ -69,12 +70,12 @@ def report(
         raise InputError(
             f"The logs name {count:,} hives, and a page holds {MAX_HIVES}. Report fewer at a time."
         )
-    progress.update("Working out the drone index")
+    progress.advance("Working out the drone index")
     hives = sorted(summarise(entries), key=_order)
     scale = season_plots.Scale.of(hives)
     sections = []
     for done, hive in enumerate(hives):
-        progress.update("Drawing", done, len(hives))
+        progress.advance("Drawing", done, len(hives))
         sections.append(_section(hive, scale, len(hives) > 1))
     write_page(
         output,

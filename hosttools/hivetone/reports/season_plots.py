@@ -14,12 +14,12 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from hivetone.classes import DRONE, OTHER
-from hivetone.device.settings import LOW_BATTERY_MV
+from hivetone.formats.headlines import headline
+from hivetone.formats.settings import LOW_BATTERY_MV
+from hivetone.formats.states import INDEX_SCALE, NO_INDEX, Cause, State, Verdict
+from hivetone.model.classes import DRONE, OTHER
 from hivetone.reports.page import COLOURS, embed, new_figure
-from hivetone.season.states import INDEX_SCALE, NO_INDEX, Cause, State, Verdict
 from hivetone.season.summary import HiveSeason, Span, day_of, local_time_s, spans
-from hivetone.season.wording import headline
 
 STATE_COLOURS = {
     State.NORMAL: "#4f9a80",

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hivetone.classes import LABELS
+from hivetone.model.classes import LABELS
 
 if TYPE_CHECKING:
-    from hivetone.training.assessment import Assessment
-    from hivetone.training.metrics import Estimate, Scores
-    from hivetone.training.overlap import SharedAudio
+    from hivetone.evaluation.assessment import Assessment
+    from hivetone.evaluation.leaks import SharedAudio
+    from hivetone.evaluation.metrics import Estimate, Scores
 
 MISSING = "-"
 MOST_NAMED = 10

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
-from hivetone.codegen.hardware import Hardware, assemble
-from hivetone.codegen.profiles import DEFAULT_BOARD, DEFAULT_MIC, load_board, load_mic
-from hivetone.device.settings import HOST_LOOK_MS, Settings
-from hivetone.device.uplinks import ADVERTISE_MS, ADVERTS_EVERY_S, UPLOADS_A_DAY, Uplink
 from hivetone.errors import InputError
+from hivetone.formats.settings import HOST_LOOK_MS, Settings
+from hivetone.formats.uplinks import ADVERTISE_MS, ADVERTS_EVERY_S, UPLOADS_A_DAY, Uplink
+from hivetone.hardware.profiles import DEFAULT_BOARD, DEFAULT_MIC, load_board, load_mic
+from hivetone.hardware.wiring import Hardware, assemble
 
 DEFAULT_CAPACITY_MAH: Final = 2000.0
 MAX_CAPACITY_MAH: Final = 1e6
@@ -73,7 +73,7 @@ def estimate(
     # The link and the model take longer to import than all else here, so each waits until needed.
     settings, rate = Settings(), _FIELD_SAMPLE_RATE
     if schedule and any(value is not None for value in schedule.values()):
-        from hivetone.device.configuring import check_schedule, checked_changes
+        from hivetone.season.schedule import check_schedule, checked_changes
 
         settings = Settings(**checked_changes(**schedule))
         check_schedule(settings)

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from hivetone.codegen.layouts import layout_header
+from hivetone.formats import records, states
+from hivetone.formats.records import Record, RecordKind
+from hivetone.formats.states import Verdict
 from hivetone.resources import FIRMWARE, read_sources
-from hivetone.season import records, states
-from hivetone.season.records import Record, RecordKind
-from hivetone.season.states import Verdict
 from hivetone.simulator.compiling import build_for_rv32
 from hivetone.simulator.cpu import Cpu
 

@@ -9,8 +9,8 @@ from typing import TextIO
 
 from hivetone.errors import InputError
 from hivetone.files import check_output, replacing
-from hivetone.season.log_rows import COLUMNS, COUNT_COLUMNS, Entry, cells_of, entries_of, plain_name
-from hivetone.season.records import TimeQuality
+from hivetone.formats.records import TimeQuality
+from hivetone.season.records import COLUMNS, COUNT_COLUMNS, Entry, cells_of, entries_of, plain_name
 from hivetone.tables import Table, parse_table, read_table, read_text, text_cell
 
 __all__ = ["Entry", "add_to_log", "check_log", "merged", "read_log"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
+from hivetone.formats.records import Record, RecordKind
+from hivetone.formats.states import NO_INDEX, Cause, State, Verdict
 from hivetone.season.index import judge
 from hivetone.season.logs import Entry
-from hivetone.season.records import Record, RecordKind
-from hivetone.season.states import NO_INDEX, Cause, State, Verdict
 
 Span = tuple[int, int]
 """A first and a last day, counted like `Verdict.day`."""

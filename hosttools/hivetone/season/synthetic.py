@@ -10,8 +10,8 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.classes import DRONE, OTHER, WORKER
-from hivetone.simulator.seasons import Hours
+from hivetone.model.classes import DRONE, OTHER, WORKER
+from hivetone.season.simulation import Hours
 
 Floats = NDArray[np.float64]
 

@@ -1,17 +1,8 @@
 """The index's verdicts in plain words, and as JSON."""
 
 from datetime import date, timedelta
-from typing import Final
 
-from hivetone.season.states import INDEX_SCALE, NO_INDEX, Cause, State, Verdict
-
-STATE_NAMES: Final = {
-    State.LEARNING: "Learning",
-    State.NORMAL: "Normal",
-    State.RAISED: "Drone activity raised",
-    State.TOO_LITTLE_DATA: "Too little data",
-    State.CHECK_MICROPHONE: "Check the microphone",
-}
+from hivetone.formats.states import INDEX_SCALE, NO_INDEX, Cause, State, Verdict
 
 _INSPECT = "Look for queen cells."
 _CLEAN = "Look for propolis, wax or water on it, and calibrate again if you move it."
@@ -38,11 +29,6 @@ _ADVICE = {
 
 def date_of(day: int) -> date:
     return date(1970, 1, 1) + timedelta(day)
-
-
-def headline(verdict: Verdict) -> str:
-    many = verdict.cause == Cause.MANY_DRONES
-    return STATE_NAMES[verdict.state] + (": many drones" if many else "")
 
 
 def advice(verdict: Verdict) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Final
 
-from hivetone.layout import I32, U16, U32, U64, Flag, Layout, Wire
+from hivetone.formats.layout import I32, U16, U32, U64, Flag, Layout, Wire
 
 MAILBOX_BYTES: Final = 512 * 1024
 LARGEST_SERIAL_BUFFER: Final = 64 * 1024

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final, Protocol
 
-from hivetone.device.uplinks import Upload, Wifi
+from hivetone.formats.uplinks import Upload, Wifi
 from hivetone.simulator.radio_calls import (
     RADIO_READ_BYTES,
     RadioAction,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Final
 
-from hivetone.device.uplinks import HOST_BYTES, Upload
-from hivetone.layout import U16, U32, U64, Flag, Layout, Wire
+from hivetone.formats.layout import U16, U32, U64, Flag, Layout, Wire
+from hivetone.formats.uplinks import HOST_BYTES, Upload
 
 RADIO_READ_BYTES: Final = 1024
 

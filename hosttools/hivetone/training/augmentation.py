@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices
-from hivetone.classes import DRONE, OTHER, WORKER
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.frontend import Extractor, floored_db
 from hivetone.training.corpus import Corpus
 from hivetone.training.sounds import Power, Sounds, at_level, from_db

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.optim.adamw import adamw
 
-from hivetone.classes import DRONE, LABELS, OTHER
+from hivetone.model.classes import DRONE, LABELS, OTHER
 from hivetone.model.frontend import Floats
 from hivetone.model.network import INPUT_LIMIT, Activation, Layer, Network
 from hivetone.training.recipes import Recipe, Shape

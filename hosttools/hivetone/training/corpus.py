@@ -12,16 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hivetone.audio.labels import Dataset, Labelled
 from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Clips, UnusableAudio, probe, read_clips
-from hivetone.audio.splits import Indices, Origins, origins_of
-from hivetone.classes import OTHER
+from hivetone.audio.splits import Indices, Origins
+from hivetone.dataset.groups import origins_of
+from hivetone.dataset.labels import Dataset, Labelled
 from hivetone.errors import InputError
+from hivetone.evaluation.descriptors import DESCRIPTORS, Descriptors, measure_descriptors
+from hivetone.model.classes import OTHER
 from hivetone.model.definition import FrontEnd
 from hivetone.model.frontend import Extractor
 from hivetone.progress import QUIET, Progress
 from hivetone.training.recipes import Recipe
-from hivetone.training.traits import TRAITS, Traits, measure_traits
 
 _STEPS_PER_DB = 64
 _MOST_THREADS = 8
@@ -42,7 +43,7 @@ class Corpus:
     """Where the clip starts in its file."""
     features: NDArray[np.float64]
     """All that the recipe offers."""
-    traits: Traits
+    descriptors: Descriptors
     bands_q6: NDArray[np.int16]
     """Band energies, shaped (clips, frames, bands); no frames unless the recipe mixes clips."""
     skipped: list[UnusableAudio]
@@ -58,7 +59,7 @@ class Corpus:
     @cached_property
     def muted(self) -> NDArray[np.bool_]:
         """Digital silence that has a bee's label from its file."""
-        silent = self.traits["spectrum_db"].max(axis=1) <= _SILENCE_DB
+        silent = self.descriptors["spectrum_db"].max(axis=1) <= _SILENCE_DB
         return np.asarray(silent & (self.labels != OTHER))
 
     def note_muted(self, progress: Progress) -> None:
@@ -102,7 +103,7 @@ def _probe_all(
     usable, skipped = [], {}
     probe_once = cache(probe)
     for done, labelled in enumerate(recordings):
-        progress.update("Checking the recordings", done, len(recordings))
+        progress.advance("Checking the recordings", done, len(recordings))
         try:
             usable.append((labelled, probe_once(labelled.path, top_hz=top_hz)))
         except UnusableAudio as error:
@@ -143,7 +144,7 @@ def _blank_corpus(
         recording=recording,
         second=np.array([start for own in starts for start in own], np.float64),
         features=np.empty((clips, len(recipe.offered))),
-        traits=np.empty(clips, TRAITS),
+        descriptors=np.empty(clips, DESCRIPTORS),
         bands_q6=np.empty((clips, frames, front_end.bands), np.int16),
         skipped=skipped,
     )
@@ -162,7 +163,7 @@ def _fill(corpus: Corpus, progress: Progress) -> list[UnusableAudio]:
     def store(rows: Indices, clips: Clips) -> None:
         log_mel = extractor.log_mel(clips)
         corpus.features[rows] = extractor.pool(log_mel)
-        corpus.traits[rows] = measure_traits(clips, rate)
+        corpus.descriptors[rows] = measure_descriptors(clips, rate)
         if corpus.recipe.head:
             corpus.bands_q6[rows] = np.round(log_mel * _STEPS_PER_DB)
 
@@ -195,12 +196,12 @@ def _fill(corpus: Corpus, progress: Progress) -> list[UnusableAudio]:
     cuts = [*np.unique(file_of_row[::BLOCK_SECONDS]), len(runs)]
     threads = min(joblib.cpu_count(), _MOST_THREADS)
     damaged = []
-    progress.update("Reading the audio", 0, len(corpus.recording))
+    progress.advance("Reading the audio", 0, len(corpus.recording))
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         try:
             for done, damage in pool.map(read, (range(*ends) for ends in pairwise(cuts))):
                 damaged += damage
-                progress.update("Reading the audio", done, len(corpus.recording))
+                progress.advance("Reading the audio", done, len(corpus.recording))
         finally:
             # After Ctrl-C, a thread that is still inside the FFT when Python exits aborts it.
             stopping.set()
@@ -214,6 +215,6 @@ def _subset(corpus: Corpus, keep: NDArray[np.bool_]) -> Corpus:
         recording=corpus.recording[keep],
         second=corpus.second[keep],
         features=corpus.features[keep],
-        traits=corpus.traits[keep],
+        descriptors=corpus.descriptors[keep],
         bands_q6=corpus.bands_q6[keep],
     )

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.audio.labels import Dataset, load_labelled
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.splits import Indices, Origins
+from hivetone.dataset.labels import Dataset, load_labelled
+from hivetone.evaluation.assessment import Assessment, assess
+from hivetone.evaluation.baselines import fit_pitch_rule
+from hivetone.evaluation.comparison import Comparison, Verdict, compare
+from hivetone.evaluation.leaks import find_duplicates
+from hivetone.evaluation.metrics import Scores, score
+from hivetone.evaluation.provenance import Memory, recall
 from hivetone.model.file import Model, load_model
 from hivetone.progress import QUIET, Progress
-from hivetone.training.assessment import Assessment, assess
-from hivetone.training.baselines import fit_pitch_rule
-from hivetone.training.comparison import Comparison, Verdict, compare
 from hivetone.training.corpus import Corpus, extract
-from hivetone.training.memory import Memory, recall
-from hivetone.training.metrics import Scores, score
-from hivetone.training.overlap import find_twins
 from hivetone.training.recipes import PAPER
 
 
@@ -105,8 +105,8 @@ def evaluate(
         progress.note(note)
     corpus, features = _read(dataset, models, progress)
     corpus.note_muted(progress)
-    progress.update("Scoring")
-    origins, traits = corpus.origins, corpus.traits
+    progress.advance("Scoring")
+    origins, descriptors = corpus.origins, corpus.descriptors
     decisions = [each.network.decide(own) for each, own in zip(models, features, strict=True)]
     answers = [each.labels for each in decisions]
     memories = [recall(each) for each in models]
@@ -114,7 +114,7 @@ def evaluate(
     familiar = [_familiar(origins, *pair) for pair in zip(heard, memories, strict=True)]
 
     own_rule = memories[0].pitch_rule if memories[0] else None
-    rule = own_rule or fit_pitch_rule(traits["pitch_hz"], origins.labels)
+    rule = own_rule or fit_pitch_rule(descriptors["pitch_hz"], origins.labels)
     rival = None
     if against:
         rival = Rival(
@@ -122,7 +122,7 @@ def evaluate(
         )
     return Evaluation(
         model_id=models[0].id,
-        assessment=assess(models[0].network, decisions[0], origins, traits, rule),
+        assessment=assess(models[0].network, decisions[0], origins, descriptors, rule),
         pitch_rule_saw_this_audio=rule is not own_rule,
         trained_on=familiar[0],
         against=rival,
@@ -156,8 +156,8 @@ def _read(
 
 def _heard(corpus: Corpus, memory: Memory | None) -> NDArray[np.bool_]:
     if memory is None:
-        return np.zeros(len(corpus.traits), bool)
-    return find_twins(corpus.traits["fingerprint"], memory.unpacked()) >= 0
+        return np.zeros(len(corpus.descriptors), bool)
+    return find_duplicates(corpus.descriptors["fingerprint"], memory.unpacked()) >= 0
 
 
 def _familiar(origins: Origins, heard: NDArray[np.bool_], memory: Memory | None) -> Familiar:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hivetone.audio.splits import Indices, hold_out
-from hivetone.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.errors import InputError
+from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
 from hivetone.model.file import Model
 from hivetone.model.frontend import Floats
 from hivetone.model.network import MAX_SCALE, Decisions, Network
@@ -88,7 +88,7 @@ def fit(
                 "recordings: a model to trust takes minutes of each bee."
             )
     with threadpool_limits(1):
-        progress.update("Selecting features")
+        progress.advance("Selecting features")
         paths = {}
         if mask is None:
             bees = rows[corpus.labels[rows] != OTHER]
@@ -130,7 +130,7 @@ def _fit_on_workers(
         workers,
         np.full(len(workers), WORKER),
         schedule,
-        lambda step: progress.update("Training", step, schedule.steps),
+        lambda step: progress.advance("Training", step, schedule.steps),
     )
     network = autoencoder.quantised()
     errors = network.decide(workers).errors
@@ -144,7 +144,7 @@ def _fit_with_head(
     """Learn without the validation audio, choose the operating point on it, then learn it too."""
     effort = float(np.clip(len(rows) / _CLIPS_FOR_FULL_EFFORT, _LEAST_EFFORT, 1))
     learning, validation = _set_aside_validation(corpus, rows, rng)
-    progress.update("Mixing the recordings with noise")
+    progress.advance("Mixing the recordings with noise")
     augmenter = Augmenter(corpus, rng)
     examples = augmenter.examples(learning, round(_BLOCKS * effort * (1 - _VALIDATION_SHARE)))
     checks = augmenter.examples(validation, round(_BLOCKS * effort * _VALIDATION_SHARE))
@@ -171,7 +171,7 @@ def _fit_with_head(
     )
     total = first.steps + second.steps
     autoencoder.learn(
-        features, examples.labels, first, lambda step: progress.update("Training", step, total)
+        features, examples.labels, first, lambda step: progress.advance("Training", step, total)
     )
     decisions = autoencoder.quantised().decide(checks.features[:, mask].astype(np.float64))
     threshold = error_threshold(decisions, checks.labels)
@@ -180,7 +180,7 @@ def _fit_with_head(
         np.concatenate([features, checks.features[:, mask]]),
         np.concatenate([examples.labels, checks.labels]),
         second,
-        lambda step: progress.update("Training", first.steps + step, total),
+        lambda step: progress.advance("Training", first.steps + step, total),
     )
     margin = tradeoff.margins[tradeoff.chosen]
     network = with_operating_point(autoencoder.quantised(), threshold, margin)

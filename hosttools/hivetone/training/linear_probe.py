@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Split
-from hivetone.classes import DRONE, OTHER, WORKER
-from hivetone.training.metrics import confusion_matrix
+from hivetone.evaluation.metrics import confusion_matrix
+from hivetone.model.classes import DRONE, OTHER, WORKER
 
 _RIDGE = 1e-3
 

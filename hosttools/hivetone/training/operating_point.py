@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.classes import DRONE, OTHER, WORKER
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.network import Decisions, Network
 
 MARGINS = np.linspace(-2, 6, 33)

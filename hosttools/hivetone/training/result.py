@@ -8,13 +8,13 @@ import numpy as np
 
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.splits import Split
-from hivetone.classes import LABELS, Label
+from hivetone.evaluation.assessment import HeldOut
+from hivetone.evaluation.metrics import Scores
+from hivetone.model.classes import LABELS, Label
 from hivetone.model.file import Model
 from hivetone.model.network import Decisions
-from hivetone.training.assessment import HeldOut
 from hivetone.training.corpus import Corpus
 from hivetone.training.fit import Fit
-from hivetone.training.metrics import Scores
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.audio.labels import load_labelled
 from hivetone.audio.splits import Indices, Origins, Split, hold_out
-from hivetone.classes import DRONE, WORKER
+from hivetone.dataset.labels import load_labelled
 from hivetone.errors import InputError
+from hivetone.evaluation.leaks import find_shared_audio
+from hivetone.evaluation.metrics import confusion_matrix
+from hivetone.model.classes import DRONE, WORKER
 from hivetone.progress import QUIET, Progress
-from hivetone.reports.study import check_study_page, write_study_page
 from hivetone.training import published
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.fit import fit
-from hivetone.training.metrics import confusion_matrix
-from hivetone.training.overlap import find_shared_audio
 from hivetone.training.recipes import PAPER
 from hivetone.training.selection import ALPHAS, LassoPath, lasso_path
+from hivetone.training.study_page import check_study_page, write_study_page
 from hivetone.training.study_results import (
     METRICS,
     WAYS,
@@ -76,7 +76,7 @@ def study(
     splits = [hold_out(corpus.origins, seed=seed) for seed in range(seeds)]
     trials = _run_trials(corpus, splits, progress)
 
-    progress.update("Drawing the page")
+    progress.advance("Drawing the page")
     sets = [(str(count), count, row) for count, row in published.BY_COUNT.items()]
     sets += [(name, *entry) for name, entry in published.WITHOUT_SELECTION.items()]
     scored = [_score_row(trials, number, *entry) for number, entry in enumerate(sets)]
@@ -85,7 +85,7 @@ def study(
         seeds=seeds,
         split=splits[0],
         shared_audio=find_shared_audio(
-            corpus.origins, corpus.traits["fingerprint"], splits[0].train, splits[0].test
+            corpus.origins, corpus.descriptors["fingerprint"], splits[0].train, splits[0].test
         ),
         path=trials["held_out"][0].path,
         selection=[_selection_row(trials, alpha) for alpha in published.BY_ALPHA],
@@ -126,7 +126,7 @@ def _run_trials(corpus: Corpus, splits: list[Split], progress: Progress) -> dict
     ]
     trials: list[_Trial] = []
     step = "Training on each set of features"
-    progress.update(step, 0, len(jobs))
+    progress.advance(step, 0, len(jobs))
     # Each process costs an import of torch, which one seed's two trials do not repay.
     processes = min(joblib.cpu_count(), len(splits), 4)
     # Ctrl-C reaches every process. This one ends the others, which would print tracebacks.
@@ -138,7 +138,7 @@ def _run_trials(corpus: Corpus, splits: list[Split], progress: Progress) -> dict
     )
     for trial in parallel(jobs):
         trials.append(trial)
-        progress.update(step, len(trials), len(jobs))
+        progress.advance(step, len(trials), len(jobs))
     return {way: trials[number :: len(WAYS)] for number, way in enumerate(WAYS)}
 
 

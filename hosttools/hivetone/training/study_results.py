@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from hivetone.audio.splits import Split
+from hivetone.evaluation.leaks import SharedAudio
 from hivetone.training import published
 from hivetone.training.corpus import Corpus
-from hivetone.training.overlap import SharedAudio
 from hivetone.training.selection import LassoPath
 
 Way = Literal["random", "held_out"]

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hivetone import __version__
-from hivetone.audio.labels import Dataset, load_labelled
 from hivetone.audio.splits import hold_out
+from hivetone.dataset.labels import Dataset, load_labelled
 from hivetone.errors import InputError
+from hivetone.evaluation.assessment import assess_held_out
+from hivetone.evaluation.metrics import balanced_accuracy
+from hivetone.evaluation.provenance import remember
 from hivetone.files import check_output
 from hivetone.model.file import is_model_file, save_model
 from hivetone.progress import QUIET, Progress
-from hivetone.training.assessment import assess_held_out
 from hivetone.training.corpus import extract
 from hivetone.training.fit import fit
-from hivetone.training.memory import remember
-from hivetone.training.metrics import balanced_accuracy
 from hivetone.training.recipes import find_recipe
 from hivetone.training.result import TrainingResult, clips_by_class
 
@@ -39,7 +39,7 @@ def train(
     check_output(output, is_model_file)
     if report:
         # Only a report needs matplotlib, which is slow to import.
-        from hivetone.reports.training import check_report, write_training_report
+        from hivetone.training.train_page import check_report, write_training_report
 
         if report.resolve() == output.resolve():
             raise InputError(f"The model and the report are both {output}. Give each its own name.")
@@ -55,17 +55,17 @@ def train(
     split = hold_out(corpus.origins, seed=seed)
     fitted = fit(corpus, split.train, seed=seed, progress=progress)
 
-    progress.update("Testing on the held-out audio")
+    progress.advance("Testing on the held-out audio")
     decisions = fitted.decide(corpus, split.test)
     held_out = assess_held_out(
-        fitted.model.network, decisions, corpus.origins, corpus.traits, split
+        fitted.model.network, decisions, corpus.origins, corpus.descriptors, split
     )
     record = {
         "hivetone": __version__,
         "seed": seed,
         "clips_by_class": counts,
         "held_out": held_out.summary(),
-    } | remember(corpus.traits[split.train], corpus.labels[split.train])
+    } | remember(corpus.descriptors[split.train], corpus.labels[split.train])
     model = fitted.model.model_copy(update={"training": record})
     unquantised = balanced_accuracy(
         corpus.labels[split.test], fitted.unquantised_labels(corpus, split.test)
@@ -75,7 +75,7 @@ def train(
         model, corpus, fitted, held_out, decisions, unquantised, dataset.unlabelled
     )
     if report:
-        progress.update("Writing the report")
+        progress.advance("Writing the report")
         write_training_report(report, result)
     return result
 

@@ -16,9 +16,9 @@ def command(folder: Path, as_json: bool) -> None:
     simulated season, all in DIR (by default hivetone-demo).
     """
     with showing_progress() as progress:
-        progress.update("Loading the training libraries")
+        progress.advance("Loading the training libraries")
         from hivetone.demonstration import demo
-        from hivetone.season.wording import headline
+        from hivetone.formats.headlines import headline
 
         result = demo(folder, progress=progress)
     accuracy, hives = result.training.scores.balanced_accuracy, result.season.hives

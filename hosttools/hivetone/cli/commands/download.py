@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -22,12 +21,14 @@ def command(folder: Path, server: str | None, as_json: bool) -> None:
     """Get the paper's worker and drone recordings from Zenodo (record 10359686)."""
     with showing_progress() as progress:
         from hivetone.audio.download import CREDIT_FILE, ZENODO, download
+        from hivetone.dataset.survey import survey
 
         result = download(folder, server=ZENODO if server is None else server, progress=progress)
-    counts = result.files_by_class
+    found = survey(folder)
+    counts = found.files_by_class
     usable = counts["worker"] and counts["drone"]
     if as_json:
-        print_json(asdict(result))
+        print_json(result.to_json() | found.to_json())
     else:
         click.echo(f"Credit: {result.credit}\nLicence: {result.licence or 'none is named'}")
         click.echo(f"Both are kept in {folder / CREDIT_FILE}.\n")
@@ -37,14 +38,14 @@ def command(folder: Path, server: str | None, as_json: bool) -> None:
         _list(
             "These files have no label. Start their names with worker or drone, or list them in a "
             "labels.csv (--json names them all):",
-            result.unlabelled,
+            found.unlabelled,
         )
         _list("These archives need unpacking with another tool:", result.still_packed)
         if usable:
             click.echo(f'\nNext: hivetone train "{folder}" -o model.json')
         else:
             print_warning(["Training needs both worker and drone files."])
-    if not usable or result.unlabelled or result.still_packed:
+    if not usable or found.unlabelled or result.still_packed:
         raise click.exceptions.Exit(1)
 
 

@@ -9,7 +9,7 @@ from hivetone.cli.scores import print_assessment, print_warning, show_table
 from hivetone.reports import tables
 
 if TYPE_CHECKING:
-    from hivetone.training.comparison import Change, Comparison
+    from hivetone.evaluation.comparison import Change, Comparison
     from hivetone.training.evaluate import Evaluation, Familiar
 
 
@@ -74,7 +74,7 @@ def _print_evaluation(result: "Evaluation") -> None:
 
 
 def _print_comparison(comparison: "Comparison") -> None:
-    from hivetone.training.comparison import FEWEST_UNITS
+    from hivetone.evaluation.comparison import FEWEST_UNITS
 
     link = "from" if comparison.verdict == "not distinguishable" else "than"
     click.echo(f"Verdict: {comparison.verdict} {link} the old model, over {comparison.units}.")

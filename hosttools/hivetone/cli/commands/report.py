@@ -19,8 +19,9 @@ def command(logs: tuple[Path, ...], output: Path, as_json: bool) -> None:
     Each LOG is a CSV from `sensor pull` or `classify`. A record that is in several counts once.
     With --json, each hive's daily index is printed too.
     """
+    from hivetone.formats.headlines import headline
     from hivetone.reports.season import report
-    from hivetone.season.wording import advice, date_of, headline
+    from hivetone.season.wording import advice, date_of
 
     with showing_progress() as progress:
         result = report(logs, output, progress=progress)

@@ -53,7 +53,7 @@ def command(
 
 
 def _print_study(result: "Study") -> None:
-    from hivetone.reports.study import score_table, selection_table
+    from hivetone.training.study_page import score_table, selection_table
 
     click.echo(f"Seeds: {result.seeds}. The first: {result.split.description}")
     for title, table in (

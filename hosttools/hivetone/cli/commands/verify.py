@@ -34,10 +34,10 @@ def command(
 
     Streams AUDIO to the sensor on --port or, without one, to a simulator built from DIR's sources.
     """
-    from hivetone.device.fleet import Attempt, on_each
     from hivetone.device.junit import is_junit_file, write_junit
     from hivetone.device.verifying import verify
     from hivetone.files import check_output
+    from hivetone.link.fleet import Attempt, on_each
 
     if junit:
         check_output(junit, is_junit_file)

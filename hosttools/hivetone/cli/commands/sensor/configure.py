@@ -58,7 +58,8 @@ def command(
 
     What is not given stays as it is.
     """
-    from hivetone.device.configuring import checked_changes, configure
+    from hivetone.device.configuring import configure
+    from hivetone.season.schedule import checked_changes
 
     if click.get_current_context().args:
         raise click.UsageError(

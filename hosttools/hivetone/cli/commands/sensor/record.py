@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from hivetone.classes import LABELS
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 from hivetone.cli.sensors import port_option, wait_option
+from hivetone.model.classes import LABELS
 
 
 @click.command("record")

@@ -1,0 +1,1 @@
+"""Labels, label files and class names."""

@@ -1,0 +1,1 @@
+"""Judging a model's answers: metrics, baselines, comparisons, curves and leak checks."""

@@ -1,0 +1,163 @@
+"""The confusion matrix and what follows from it, with intervals that count recordings."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hivetone.audio.splits import Indices, Origins
+from hivetone.model.classes import DRONE, LABELS, WORKER, Label
+
+CLIPS_PER_HOUR = 3600
+CONFIDENCE = 0.95
+_DRAWS = 4000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95 % interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def percent(self) -> str:
+        return f"{self.value * 100:.1f} %{self._range(100, 1)}"
+
+    def amount(self) -> str:
+        return f"{self.value:,.1f}{self._range(1, 0)}"
+
+    def _range(self, scale: float, digits: int) -> str:
+        low, high = (f"{limit * scale:,.{digits}f}" for limit in (self.low, self.high))
+        return "" if self.low == self.high else f" ({low} to {high})"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Shares run from 0 to 1. A figure is None where the audio cannot give it."""
+
+    clips: int
+    units: str
+    """What the intervals resample, such as "5 files"."""
+    units_by_class: dict[Label, int]
+    confusion: dict[Label, dict[Label, int]]
+    """{true: {predicted: count}}, with every class in both places."""
+    accuracy: Estimate
+    balanced_accuracy: Estimate | None
+    """The mean of worker and drone recall; a flight called `other` is wrong."""
+    recall: dict[Label, Estimate | None]
+    precision: dict[Label, Estimate | None]
+    false_drones_per_hour: Estimate | None
+    """Seconds called `drone` in an hour of audio with another label."""
+
+    def clips_of(self, label: Label) -> int:
+        return sum(self.confusion[label].values())
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def confusion_matrix(labels: Indices, predicted: Indices) -> Indices:
+    """Return counts shaped (true, predicted)."""
+    size = len(LABELS)
+    return np.bincount(labels * size + predicted, minlength=size * size).reshape(size, size)
+
+
+def balanced_accuracy(labels: Indices, predicted: Indices) -> float:
+    """Return the mean of worker and drone recall, with no interval. Both must be present."""
+    matrix = confusion_matrix(labels, predicted)
+    return float(np.mean([matrix[bee, bee] / matrix[bee].sum() for bee in (WORKER, DRONE)]))
+
+
+def unit_confusions(origins: Origins, predicted: Indices) -> Indices:
+    """Return counts shaped (units that hold a clip, true, predicted)."""
+    size = len(LABELS)
+    units, unit = np.unique(origins.unit, return_inverse=True)
+    cells = (unit * size + origins.labels) * size + predicted
+    return np.bincount(cells, minlength=len(units) * size * size).reshape(-1, size, size)
+
+
+def score(origins: Origins, predicted: Indices) -> Scores:
+    """Score one answer, an index into `LABELS`, for each clip of `origins`."""
+    units = _Resampler(unit_confusions(origins, predicted))
+    cells = units.confusions
+    right = cells.diagonal(axis1=1, axis2=2)
+    true, called = cells.sum(axis=2), cells.sum(axis=1)
+    recalls = [units.share(right[:, label], true[:, label]) for label in range(len(LABELS))]
+    precisions = [units.share(right[:, label], called[:, label]) for label in range(len(LABELS))]
+    accuracy = units.share(right.sum(axis=1), true.sum(axis=1))
+    false_drones = units.share(
+        called[:, DRONE] - right[:, DRONE], true.sum(axis=1) - true[:, DRONE]
+    )
+    workers, drones = recalls[WORKER], recalls[DRONE]
+    if accuracy is None:
+        raise ValueError("there are no clips to score")
+    matrix = confusion_matrix(origins.labels, predicted).tolist()
+    return Scores(
+        clips=len(origins),
+        units=origins.describe_units(),
+        units_by_class=dict(zip(LABELS, (origins.class_counts() > 0).sum(0).tolist(), strict=True)),
+        confusion={
+            label: dict(zip(LABELS, row, strict=True))
+            for label, row in zip(LABELS, matrix, strict=True)
+        },
+        accuracy=_estimate(accuracy),
+        balanced_accuracy=(
+            None if workers is None or drones is None else _estimate((workers + drones) / 2)
+        ),
+        recall=_by_label(recalls),
+        precision=_by_label(precisions),
+        false_drones_per_hour=(
+            None if false_drones is None else _estimate(false_drones * CLIPS_PER_HOUR)
+        ),
+    )
+
+
+class _Resampler:
+    """A Bayesian bootstrap over units, with half a unit more that stands for unheard recordings.
+
+    It is all wrong for the lower limit and all right for the upper. A plain bootstrap of three
+    flawless files would give 100 to 100 %. With a whole unit, and units that are wholly right or
+    wrong, this would be the Clopper-Pearson interval, which is wider than it need be.
+    """
+
+    def __init__(self, confusions: Indices) -> None:
+        # Equal units share one draw, since a sum of gamma variates is a gamma variate.
+        self.confusions, self._repeats = np.unique(confusions, axis=0, return_counts=True)
+        self._rng = np.random.default_rng(0)
+        self._weights = self._rng.standard_gamma(
+            self._repeats, (_DRAWS, len(self._repeats)), np.float32
+        )
+
+    def share(self, hits: Indices, totals: Indices) -> NDArray[np.float64] | None:
+        """Return rows of the measured share, lower draws and upper draws; None for 0 of 0."""
+        total = self._repeats @ totals
+        if not total:
+            return None
+        # The size of the unit that a typical clip is in, so that tiny units cannot shrink it.
+        unheard = self._rng.standard_gamma(0.5, _DRAWS) * (self._repeats @ totals**2 / total)
+        drawn_hits, drawn_totals = (self._weights @ n.astype(np.float32) for n in (hits, totals))
+        return np.stack(
+            [
+                np.full(_DRAWS, self._repeats @ hits / total),
+                drawn_hits / (drawn_totals + unheard),
+                (drawn_hits + unheard) / (drawn_totals + unheard),
+            ]
+        )
+
+
+def _estimate(draws: NDArray[np.float64]) -> Estimate:
+    measured, lower, upper = draws
+    value = float(measured[0])
+    # Rounded because model files store them, and sums differ in their last bits between machines.
+    low = round(float(np.quantile(lower, (1 - CONFIDENCE) / 2)), 4)
+    high = round(float(np.quantile(upper, (1 + CONFIDENCE) / 2)), 4)
+    return Estimate(value, min(value, low), max(value, high))
+
+
+def _by_label(shares: list[NDArray[np.float64] | None]) -> dict[Label, Estimate | None]:
+    return {
+        label: None if values is None else _estimate(values)
+        for label, values in zip(LABELS, shares, strict=True)
+    }

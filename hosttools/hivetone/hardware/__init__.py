@@ -1,0 +1,1 @@
+"""Chips, the profiles of boards and microphones, and the wires between them."""

@@ -1,0 +1,1 @@
+"""The serial link to sensors: ports, framing, requests, and several sensors at once."""
