@@ -38,7 +38,7 @@ def test_an_editor_may_change_layout_and_encoding(path, encoding):
     ("keys", "value", "cause"),
     [
         (("format",), "onnx", "lacks"),
-        (("version",), 2, "Upgrade hivetone"),
+        (("version",), 3, "Upgrade hivetone"),
         (("id",), "0" * 16, "it was changed"),
         (("network", "threshold"), 2.5, "it was changed"),
         (("network", "threshold"), float("nan"), "network.threshold"),
@@ -52,6 +52,9 @@ def test_an_editor_may_change_layout_and_encoding(path, encoding):
         (("features", 0, "coefficient"), 40, "below the number of bands"),
         (("features",), [], "one input for each feature"),
         (("front_end", "frame_length"), 1000, "front_end.frame_length"),
+        (("network", "classes", "names"), ["worker", "drone"], "'other' is missing"),
+        (("network", "classes", "names"), ["drone", "worker", "other"], "it was changed"),
+        (("network", "classes", "names"), ["worker", "drone", "other", "x"], "for each class"),
         (("recipe",), "*/ int main;", "recipe"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hivetone.model.classes import STANDARD
 from hivetone.model.definition import Feature, FrontEnd
 from hivetone.model.file import Model
 from hivetone.model.network import Layer, Network
@@ -25,7 +26,7 @@ def random_layer(rng, inputs, outputs, activation):
     )
 
 
-def random_model(recipe="field", seed=0, count=40):
+def random_model(recipe="field", seed=0, count=40, classes=STANDARD):
     rng = np.random.default_rng(seed)
     field = recipe == "field"
     poolings = ("mean", "max") if field else ("mean", "delta", "delta2")
@@ -39,7 +40,8 @@ def random_model(recipe="field", seed=0, count=40):
             random_layer(rng, 8, 32, "relu"),
             random_layer(rng, 32, count, "linear" if field else "sigmoid"),
         ],
-        head=[random_layer(rng, 8, 3, "linear")] if field else [],
+        head=[random_layer(rng, 8, len(classes), "linear")] if field else [],
         threshold=3.0,
+        classes=classes,
     )
     return Model(recipe=recipe, front_end=FRONT_ENDS[recipe], features=features, network=network)

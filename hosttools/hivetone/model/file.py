@@ -10,12 +10,18 @@ from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from hivetone.errors import InputError, first_problem
 from hivetone.files import write_output
+from hivetone.model.classes import Classes
 from hivetone.model.definition import Feature, FrontEnd, Frozen
 from hivetone.model.network import Network
+from hivetone.paths import StrPath
 
 FORMAT = "hivetone-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 32 << 20
+
+
+class UnfitModelError(InputError):
+    """Training found that the model did no better than chance."""
 
 
 class Model(Frozen):
@@ -24,7 +30,7 @@ class Model(Frozen):
     features: tuple[Feature, ...]
     network: Network
     training: dict[str, JsonValue] = Field(default_factory=dict)
-    """How the model came about, and its held-out figures. No decision depends on it."""
+    """How the model came about, and its held-out figures and verdict. No decision depends on it."""
 
     @model_validator(mode="after")
     def _check_features(self) -> Self:
@@ -34,11 +40,16 @@ class Model(Frozen):
             raise ValueError("a feature's coefficient must be below the number of bands")
         return self
 
+    @property
+    def classes(self) -> Classes:
+        return self.network.classes
+
     @cached_property
     def id(self) -> str:
         """Sixteen hexadecimal digits of a hash of everything that a decision depends on."""
-        content = json.dumps(self.model_dump(mode="json", exclude={"training"}), sort_keys=True)
-        return hashlib.sha256(content.encode()).hexdigest()[:16]
+        # What version 2 added has defaults. Leaving them out keeps the id of a version-1 file.
+        content = self.model_dump(mode="json", exclude={"training"}, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
     def to_json(self) -> str:
         """Return the file's text: one line for each top-level key."""
@@ -52,11 +63,22 @@ def is_model_file(head: bytes) -> bool:
     return f'"{FORMAT}"'.encode() in head
 
 
-def save_model(model: Model, path: Path) -> None:
-    write_output(path, model.to_json(), is_model_file)
+def refuse_if_unfit(model: Model, *, force: bool) -> None:
+    """Keep a model whose training ended in "do not use" off sensors, unless the user insists."""
+    verdict = model.training.get("verdict")
+    if not force and isinstance(verdict, dict) and verdict.get("level") == "do_not_use":
+        raise UnfitModelError(
+            f"Model {model.id} is not fit for a sensor. {verdict.get('reason', '')} "
+            "Train again with more or better recordings, or force it."
+        )
 
 
-def load_model(path: Path) -> Model:
+def save_model(model: Model, path: StrPath) -> None:
+    write_output(Path(path), model.to_json(), is_model_file)
+
+
+def load_model(path: StrPath) -> Model:
+    path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no model file at {path}. `hivetone train` makes one.")
 
@@ -74,10 +96,10 @@ def load_model(path: Path) -> Model:
         raise unusable(f"it is not valid JSON ({error})") from None
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise unusable(f'it lacks "format": "{FORMAT}"')
-    if (version := document.pop("version", None)) != FORMAT_VERSION:
+    if (version := document.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has model format {version}, and this hivetone reads format {FORMAT_VERSION}. "
-            "Upgrade hivetone."
+            f"{path} has model format {version}, and this hivetone reads formats 1 to "
+            f"{FORMAT_VERSION}. Upgrade hivetone."
         )
     stored_id = document.pop("id", None)
     try:

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
+from hivetone.model.classes import STANDARD, Classes
 from hivetone.model.definition import Frozen
 
 MAX_WIDTH = 256
 MAX_LAYERS = 8
+MAX_WEIGHTS = 400_000
+"""One byte each, which the firmware's partition has room for beside a radio stack."""
 
 INPUT_LIMIT = 32.0
 """Scaled features are clipped to plus or minus this, which bounds the device's integers."""
@@ -74,11 +76,11 @@ class Decisions:
     """One row for each clip."""
 
     labels: NDArray[np.intp]
-    """Indices into `LABELS`."""
+    """Each clip's class, as its place in `Classes.names`."""
     errors: NDArray[np.float64]
     """The autoencoder's mean squared error."""
     scores: NDArray[np.float64]
-    """The head's logits in the order of `LABELS`; no columns where there is no head."""
+    """The head's logits in the order of the classes; no columns where there is no head."""
 
 
 class Network(Frozen):
@@ -97,6 +99,8 @@ class Network(Frozen):
     decoder: Annotated[Layers, Field(min_length=1)]
     head: Layers
     threshold: Annotated[float, Field(ge=0, le=INPUT_LIMIT**2)]
+    classes: Classes = STANDARD
+    """What the head's outputs stand for."""
 
     @model_validator(mode="after")
     def _check_widths(self) -> Self:
@@ -105,8 +109,10 @@ class Network(Frozen):
         code = _width_after(self.encoder, len(self.offsets))
         if _width_after(self.decoder, code) != len(self.offsets):
             raise ValueError("the decoder needs one output for each feature")
-        if self.head and _width_after(self.head, code) != len(LABELS):
+        if self.head and _width_after(self.head, code) != len(self.classes):
             raise ValueError("the head needs one output for each class")
+        if self.classes.own and not self.head:
+            raise ValueError("without a head, a network can only tell drones from workers")
         return self
 
     def decide(self, features: NDArray[np.float64]) -> Decisions:
@@ -119,9 +125,10 @@ class Network(Frozen):
     def labels_for(
         self, errors: NDArray[np.float64], scores: NDArray[np.float64]
     ) -> NDArray[np.intp]:
+        unfamiliar = errors > self.threshold
         if self.head:
-            return np.where(errors > self.threshold, OTHER, scores.argmax(axis=1))
-        return np.where(errors > self.threshold, DRONE, WORKER)
+            return np.where(unfamiliar, self.classes.background, scores.argmax(axis=1))
+        return np.where(unfamiliar, self.classes.drone, self.classes.worker)
 
 
 def _width_after(layers: tuple[Layer, ...], width: int) -> int:
