@@ -1,15 +1,17 @@
 """Reading tables as people and spreadsheets save them, and writing cells that stay text."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from hivetone.errors import InputError
+from hivetone.files import locked, replacing
 
 MAX_TABLE_BYTES = 256 << 20
 MAX_TITLE_ROWS = 50
@@ -50,6 +52,9 @@ class Table:
     rows: list[Row]
     title: tuple[str, ...] = ()
     """The lines above the header."""
+    separator: str = ","
+    positions: tuple[str, ...] = ()
+    """The name of every column in the file's order, with an empty one for a missing heading."""
 
     def where(self, row: Row) -> str:
         return f"{self.path}, row {row.line}"
@@ -151,8 +156,64 @@ def parse_table(
         for name in {*required, *aliases.values()}:
             if columns.count(name) > 1:
                 raise InputError(f"{path} has two columns called {name}. Rename or remove one.")
-        return Table(path, columns, list(_rows(path, records, names, cells)), tuple(title))
+        rows = list(_rows(path, records, names, cells))
+        return Table(path, columns, rows, tuple(title), separator, tuple(names))
     return None
+
+
+def read_text_to_rewrite(path: Path) -> tuple[str, str]:
+    """Return a file's text, and the encoding that gives the same bytes back.
+
+    A Windows code page is refused. Nothing in the file says which one it is, so text that is
+    written back or added could turn into other letters.
+    """
+    content = path.read_bytes()
+    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+    encoding = marks.get(content[:2], "utf-8")
+    try:
+        return content.decode(encoding), encoding
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not saved as UTF-8, so its accented letters cannot be kept for certain. "
+            "Open it in a spreadsheet and save it as CSV UTF-8."
+        ) from None
+
+
+def append_rows(
+    path: Path,
+    rows: Iterable[Mapping[str, str | float]],
+    columns: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+) -> None:
+    """Add rows under the file's own headings, or start it with `columns`. Nothing else changes."""
+    with locked(path):
+        text, encoding = read_text_to_rewrite(path) if path.is_file() else ("", "utf-8")
+        if not text.strip("\ufeff \r\n"):
+            text = ",".join(columns)
+        table = parse_table(path, text.lstrip("\ufeff"), columns, aliases)
+        if table is None or (path.exists() and not path.is_file()):
+            raise missing_header(path, columns)
+        line_end = "\r\n" if "\r\n" in text else "\n"
+        added = io.StringIO()
+        if not text.endswith(("\n", "\r")):
+            added.write(line_end)
+        mark = "," if table._decimal_marks == {","} else "."
+        for row in rows:
+            values = [row.get(name, "") for name in table.positions]
+            cells = [
+                text_cell(value) if isinstance(value, str) else str(value).replace(".", mark)
+                for value in values
+            ]
+            # A spreadsheet that splits at another separator must not find a formula in a cell.
+            risky = any(other in cell for cell in cells for other in _SEPARATORS + "\r")
+            csv.writer(
+                added,
+                delimiter=table.separator,
+                lineterminator=line_end,
+                quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL,
+            ).writerow(cells)
+        with replacing(path) as scratch:
+            scratch.write_bytes((text + added.getvalue()).encode(encoding, "backslashreplace"))
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

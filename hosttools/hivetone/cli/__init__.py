@@ -4,7 +4,11 @@ import errno
 import importlib
 import io
 import pkgutil
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -33,7 +37,8 @@ class PackageGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _unwinding_on_signals():
+                return super().invoke(ctx)
         except HivetoneError as error:
             message, status = str(error), error.exit_status
         except OSError as error:
@@ -48,6 +53,30 @@ class PackageGroup(click.Group):
             status = InputError.exit_status
         click.echo(f"Error: {message}", err=True)
         ctx.exit(status)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Let `kill` and a closed terminal end a job as Ctrl-C does: work saved, scratch removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A signal that is ignored, as under `nohup`, stays ignored.
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+
+    def stop(received: int, frame: object) -> None:
+        # A closing terminal sends its signal twice, and the second must not break off the saving.
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        sys.exit(128 + received)
+
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @click.group(
