@@ -16,8 +16,8 @@ ROLES: Final[tuple[Role, ...]] = ("worker", "drone", "background", "own")
 """In the order of `hvt_role` in C."""
 
 MAX_CLASSES = 8
-MAX_NAME_BYTES = 31
-"""In UTF-8. The device keeps a name in 32 bytes, with its closing zero."""
+MAX_NAME_BYTES = 26
+"""In UTF-8: what one record of a sensor's log has room for."""
 
 _STANDARD_ROLES: Final[dict[str, Role]] = {
     "worker": "worker",

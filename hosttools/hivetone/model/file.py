@@ -20,10 +20,6 @@ FORMAT_VERSION = 2
 MAX_FILE_BYTES = 32 << 20
 
 
-class UnfitModelError(InputError):
-    """Training found that the model did no better than chance."""
-
-
 class Model(Frozen):
     recipe: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,31}$")]
     front_end: FrontEnd
@@ -61,16 +57,6 @@ class Model(Frozen):
 
 def is_model_file(head: bytes) -> bool:
     return f'"{FORMAT}"'.encode() in head
-
-
-def refuse_if_unfit(model: Model, *, force: bool) -> None:
-    """Keep a model whose training ended in "do not use" off sensors, unless the user insists."""
-    verdict = model.training.get("verdict")
-    if not force and isinstance(verdict, dict) and verdict.get("level") == "do_not_use":
-        raise UnfitModelError(
-            f"Model {model.id} is not fit for a sensor. {verdict.get('reason', '')} "
-            "Train again with more or better recordings, or force it."
-        )
 
 
 def save_model(model: Model, path: StrPath) -> None:
