@@ -11,12 +11,11 @@ from elftools.elf.elffile import ELFFile
 from hivetone.codegen.flags import CORE_CLANG_FLAGS, CORE_GCC_FLAGS
 from hivetone.codegen.tables import model_headers
 from hivetone.model.file import Model
-from hivetone.resources import FIRMWARE
+from hivetone.resources import FIRMWARE, core_layers, read_sources
 from hivetone.simulator.compiling import RV32IMC, ZIG_CC, Sources, build, freestanding_library
 from hivetone.simulator.cpu import Cpu
 
 C_FOLDER = Path(__file__).parent / "c"
-_CLASSIFIER_UNITS = "board classifier crc dft features fft fixed mel network"
 _UNUSED_CODE_DROPPED = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 
 
@@ -82,8 +81,5 @@ def flash_and_ram_bytes(program: Path) -> tuple[int, int]:
 
 def classifier_sources(model: Model) -> dict[str, bytes]:
     """Return the classifier alone, without the rest of the core."""
-    sources = {name: text.encode() for name, text in model_headers(model).items()}
-    for unit in _CLASSIFIER_UNITS.split():
-        for path in (FIRMWARE / "core").glob(f"hvt_{unit}.[ch]"):
-            sources[path.name] = path.read_bytes()
-    return sources
+    headers = {f"generated/{name}": text.encode() for name, text in model_headers(model).items()}
+    return headers | read_sources(FIRMWARE / "core", "core") | core_layers("model", "dsp")

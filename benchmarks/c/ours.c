@@ -1,7 +1,7 @@
 /* hivetone's classifier, fed in pieces as the I2S driver delivers them. */
-#include "hvt_board.h"
-#include "hvt_classifier.h"
-#include "hvt_features.h"
+#include "board.h"
+#include "dsp/hvt_mfcc.h"
+#include "model/hvt_classifier.h"
 
 /* The benchmark's own memory, which is not counted as the classifier's. */
 struct {
@@ -20,7 +20,7 @@ static void feed(hvt_band_trace_q7 *trace) {
 
 void features(bool traced) {
     feed(traced ? &exchange.trace : NULL);
-    hvt_features_finish(decision.features_q16, decision.mean_bands_q16);
+    hvt_mfcc_finish(decision.features_q16, decision.mean_bands_q16);
 }
 
 /* The checksums are part of the core's flash, though no clip runs them. */

@@ -1,9 +1,9 @@
 #include "esp_err.h"
 #include "esp_task_wdt.h"
 
-#include "hvt_board.h"
+#include "app/hvt_sensor.h"
+#include "board.h"
 #include "hvt_port.h"
-#include "hvt_sensor.h"
 
 void app_main(void) {
     ESP_ERROR_CHECK(esp_task_wdt_add(NULL));

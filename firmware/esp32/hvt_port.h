@@ -1,4 +1,4 @@
-/* What the files of the ESP-IDF port share. The core sees hvt_board.h only. */
+/* What the files of the ESP-IDF port share. The core sees board.h only. */
 #ifndef HVT_PORT_H
 #define HVT_PORT_H
 

@@ -1,7 +1,7 @@
 /* The battery's voltage, through a divider into ADC1. */
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 
-#include "hvt_board.h"
+#include "board.h"
 
 #if HVT_BOARD_SENSES_BATTERY
 

@@ -1,7 +1,7 @@
 /* The partitions for settings and log. */
 #include "esp_partition.h"
 
-#include "hvt_board.h"
+#include "board.h"
 
 /* NULL where the partition table is not the project's. */
 static const esp_partition_t *partition_of(hvt_area area) {

@@ -4,9 +4,9 @@
 #include "esp_attr.h"
 #include "esp_err.h"
 
-#include "hvt_board.h"
-#include "hvt_hardware.h"
-#include "hvt_model.h"
+#include "board.h"
+#include "generated/hvt_hardware.h"
+#include "generated/hvt_model.h"
 #include "hvt_port.h"
 
 #define BUFFER_BYTES (2 * HVT_MIC_BUFFER_FRAMES * sizeof(int32_t))

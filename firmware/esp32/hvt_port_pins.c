@@ -2,8 +2,8 @@
 #include "driver/gpio.h"
 #include "esp_err.h"
 
-#include "hvt_board.h"
-#include "hvt_hardware.h"
+#include "board.h"
+#include "generated/hvt_hardware.h"
 #include "hvt_port.h"
 
 void hvt_port_drive(int gpio, bool high) {

@@ -6,7 +6,7 @@
 #include "esp_system.h"
 #include "esp_timer.h"
 
-#include "hvt_board.h"
+#include "board.h"
 #include "hvt_port.h"
 
 static RTC_NOINIT_ATTR uint64_t retained[HVT_RETAINED_BYTES / sizeof(uint64_t)];

@@ -7,7 +7,7 @@
 #include "freertos/FreeRTOS.h"
 #include "freertos/task.h"
 
-#include "hvt_board.h"
+#include "board.h"
 
 uint64_t hvt_board_uptime_ms(void) {
     return (uint64_t)esp_timer_get_time() / 1000;
@@ -21,14 +21,14 @@ void hvt_board_unique_id(uint8_t id[6]) {
     ESP_ERROR_CHECK(esp_efuse_mac_get_default(id));
 }
 
-uint8_t *hvt_board_recording_page(size_t index) {
+uint8_t *hvt_board_capture_page(size_t index) {
     /* From the heap, since the classic ESP32 has less room for static data than these take. */
-    static uint8_t *pages[HVT_RECORDING_PAGE_LIMIT];
-    if (index >= HVT_RECORDING_PAGE_LIMIT) {
+    static uint8_t *pages[HVT_CAPTURE_PAGE_LIMIT];
+    if (index >= HVT_CAPTURE_PAGE_LIMIT) {
         return NULL;
     }
     if (!pages[index]) {
-        pages[index] = malloc(HVT_RECORDING_PAGE_BYTES);
+        pages[index] = malloc(HVT_CAPTURE_PAGE_BYTES);
     }
     return pages[index];
 }

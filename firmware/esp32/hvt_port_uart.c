@@ -1,7 +1,7 @@
 /* The serial port of boards with a USB bridge. It uses the driver, since stdio alters line ends. */
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 
-#include "hvt_board.h"
+#include "board.h"
 #include "hvt_port.h"
 
 #if !HVT_SERIAL_IS_USB

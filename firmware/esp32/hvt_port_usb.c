@@ -1,7 +1,7 @@
 /* The serial port of boards that use the chip's own USB-Serial-JTAG. */
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 
-#include "hvt_board.h"
+#include "board.h"
 #include "hvt_port.h"
 
 #if HVT_SERIAL_IS_USB

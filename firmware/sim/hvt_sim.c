@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "hvt_classifier.h"
 #include "hvt_virtual.h"
+#include "model/hvt_classifier.h"
 
 int32_t hvt_sim_mailbox[HVT_MAILBOX_BYTES / sizeof(int32_t)];
 hvt_board_setup hvt_virtual_setup;
@@ -14,8 +14,8 @@ void hvt_board_unique_id(uint8_t id[6]) {
     memcpy(id, hvt_virtual_setup.unique_id, sizeof hvt_virtual_setup.unique_id);
 }
 
-uint8_t *hvt_board_recording_page(size_t index) {
-    static uint8_t pages[HVT_RECORDING_PAGE_LIMIT][HVT_RECORDING_PAGE_BYTES];
+uint8_t *hvt_board_capture_page(size_t index) {
+    static uint8_t pages[HVT_CAPTURE_PAGE_LIMIT][HVT_CAPTURE_PAGE_BYTES];
     return pages[index];
 }
 

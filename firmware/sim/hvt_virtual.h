@@ -2,8 +2,8 @@
 #ifndef HVT_VIRTUAL_H
 #define HVT_VIRTUAL_H
 
-#include "hvt_board.h"
-#include "hvt_hardware.h"
+#include "board.h"
+#include "generated/hvt_hardware.h"
 #include "hvt_sim_calls.h"
 
 extern hvt_board_setup hvt_virtual_setup;

@@ -1,7 +1,7 @@
 /* Time, sleep and resets, and how long each part draws current. */
 #include <string.h>
 
-#include "hvt_sensor.h"
+#include "app/hvt_sensor.h"
 #include "hvt_virtual.h"
 
 #define MILLION 1000000

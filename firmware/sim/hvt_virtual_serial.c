@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "hvt_messages.h"
+#include "formats/hvt_messages.h"
 #include "hvt_virtual.h"
 
 static uint32_t baud;

@@ -9,12 +9,22 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[
 FIRMWARE = _ROOT / "firmware"
 TEMPLATES = _ROOT / "firmware_templates"
 CALIBRATION = _ROOT / "calibration"
+EVERY_SOURCE = "**/*.[ch]"
 
 
-def read_sources(folder: Path, prefix: str) -> dict[str, bytes]:
-    """Return the C files that lie directly in a folder, under `prefix`."""
+def read_sources(folder: Path, prefix: str, pattern: str = "*.[ch]") -> dict[str, bytes]:
+    """Return a folder's C files under `prefix`. `EVERY_SOURCE` takes in its subfolders too."""
     return {
-        f"{prefix}/{path.name}": path.read_bytes()
-        for path in sorted(folder.glob("*.[ch]"))
+        f"{prefix}/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for path in sorted(folder.glob(pattern))
         if not path.name.startswith(".")
+    }
+
+
+def core_layers(*layers: str, prefix: str = "core") -> dict[str, bytes]:
+    """Return the C files that lie directly in some of the core's folders."""
+    return {
+        name: content
+        for layer in layers
+        for name, content in read_sources(FIRMWARE / "core", prefix, f"{layer}/*.[ch]").items()
     }

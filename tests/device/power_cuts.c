@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hvt_log.h"
-#include "hvt_store.h"
 #include "hvt_virtual.h"
+#include "storage/hvt_log.h"
+#include "storage/hvt_store.h"
 
 #define SECTOR_SLOTS (HVT_SECTOR_BYTES / HVT_RECORD_BYTES)
 #define CHECK(condition)                                                                           \

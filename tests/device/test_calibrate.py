@@ -51,7 +51,7 @@ def test_the_workers_sound_is_stored_on_the_sensor_and_in_a_file(bench, hive, tm
     bench.sleep(13.1 * 3600)
     run("sensor", "pull", "-p", line.url)
     newest = read_log(tmp_path / "log.csv")[-1].record
-    assert (newest.calibrated_level_db_q8, newest.calibrated_colour_db_q8) == (-41 * 256, -12 * 256)
+    assert (newest.calibrated_level_db_q8, newest.calibrated_tilt_db_q8) == (-41 * 256, -12 * 256)
     assert line.board.usage().flash_while_listening == 0
 
 

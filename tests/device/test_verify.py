@@ -33,7 +33,7 @@ def copy(project, tmp_path):
 
 def edit(project, pattern, change):
     """Change the one source of a project that holds the pattern, at its first match."""
-    sources = [*project.glob("src/generated/*.h"), *project.glob("src/core/*.c")]
+    sources = [*project.glob("src/generated/*.h"), *project.glob("src/core/*/*.c")]
     path = next(path for path in sources if re.search(pattern, path.read_text("utf-8")))
     path.write_text(re.sub(pattern, change, path.read_text("utf-8"), count=1), "utf-8")
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "hvt_classifier.h"
+#include "model/hvt_classifier.h"
 
 #ifdef _WIN32
 #include <fcntl.h>

@@ -123,7 +123,7 @@ def test_a_blocked_microphone_is_never_no_drones(sound, cause, expected):
 
 
 def test_the_calibration_is_what_the_microphone_is_judged_against():
-    calibrated = {"calibrated_level_db_q8": -38 * 256, "calibrated_colour_db_q8": -10 * 256}
+    calibrated = {"calibrated_level_db_q8": -38 * 256, "calibrated_tilt_db_q8": -10 * 256}
     diary = Diary(**calibrated).days(3)
     assert states(diary) == "FMM"
     assert verdicts(diary)[-1].level_change_db_q8 == -12 * 256

@@ -43,9 +43,9 @@ def test_the_stored_record_never_moves_a_field():
         counts=(40, 2, 17),
         dropped_s=1,
         level_db_q8=-50 * 256,
-        colour_db_q8=-10 * 256,
+        tilt_db_q8=-10 * 256,
         worker_level_db_q8=-48 * 256,
-        worker_colour_db_q8=-11 * 256,
+        worker_tilt_db_q8=-11 * 256,
         faults=4,
     ).sealed()
     assert record.pack()[:-4] == stored and Record.size() == RECORD_BYTES
@@ -67,7 +67,7 @@ records = st.builds(
     battery_mv=word,
     counts=st.tuples(word, word, word),
     level_db_q8=level,
-    calibrated_colour_db_q8=level,
+    calibrated_tilt_db_q8=level,
 )
 
 

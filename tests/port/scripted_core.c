@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hvt_board.h"
-#include "hvt_sensor.h"
+#include "app/hvt_sensor.h"
+#include "board.h"
 #include "world.h"
 
 static char **script;
@@ -67,8 +67,8 @@ uint32_t hvt_sensor_step(void) {
         hvt_board_serial_set_baud((uint32_t)number);
         say(hvt_board_serial_has_baud() ? world_baud : 0);
     } else if (is("page")) {
-        uint8_t *page = hvt_board_recording_page((size_t)number);
-        say((long long)(uintptr_t)(page ? memset(page, 0, HVT_RECORDING_PAGE_BYTES) : NULL));
+        uint8_t *page = hvt_board_capture_page((size_t)number);
+        say((long long)(uintptr_t)(page ? memset(page, 0, HVT_CAPTURE_PAGE_BYTES) : NULL));
     } else if (is("sleep")) {
         return (uint32_t)number;
     } else if (is("clock")) {

@@ -43,7 +43,7 @@ def test_a_project_holds_its_model_and_builds_every_source_with_the_tuned_flags(
     assert load_model(Path("sensor/model.json")).id == result["model_id"]
     listed = set(re.findall(r'"(\S+\.c)"', text("src/CMakeLists.txt")))
     assert listed == {name for name in tree("sensor/src") if name.endswith(".c")}
-    assert {"esp32/hvt_main.c", "core/hvt_sensor.c"} <= listed
+    assert {"esp32/hvt_main.c", "core/app/hvt_sensor.c"} <= listed
     assert f"PRIVATE {' '.join(CORE_GCC_FLAGS)})" in text("src/CMakeLists.txt")
 
 

@@ -56,7 +56,7 @@ def put(key, value):
 def network(tls=False, authority=b""):
     broker = Broker("hive.example", 1883, tls, len(authority), zlib.crc32(authority), "me", "word")
     values = {UplinkKey.WIFI: WIFI.pack(), UplinkKey.BROKER: broker.pack()}
-    return [put(*each) for each in (values | {UplinkKey.AUTHORITY: authority}).items()]
+    return [put(*each) for each in (values | {UplinkKey.CA_CERTIFICATE: authority}).items()]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class Classifier:
     def __init__(self, model, headers=None):
         self.model = model
         sources = classifier_sources(model) | {DRIVER.name: DRIVER.read_bytes()}
-        sources |= {name: text.encode() for name, text in (headers or {}).items()}
+        sources |= {f"generated/{name}": text.encode() for name, text in (headers or {}).items()}
         command = [*need_sanitizing_gcc(), *STRICT_C99, "-Og"]
         self._program = build(sources, command)
 

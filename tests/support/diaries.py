@@ -29,7 +29,7 @@ class Diary:
                     counts=(bee_s - drone_s, drone_s, heard_s - bee_s),
                     level_db_q8=round(256 * (level - 5)),
                     worker_level_db_q8=round(256 * level),
-                    worker_colour_db_q8=round(256 * colour),
+                    worker_tilt_db_q8=round(256 * colour),
                 )
                 self.records.append(replace(record, **self.fields | fields))
             self.day += 1

@@ -31,7 +31,7 @@ class Firmware:
         if self.project.hardware.uplink:
             doubles, declarations = [*(HERE / "idf").rglob("*.c")], "radio/radio.h"
         for source in self.port:
-            for name in re.findall(r'#include "((?!hvt_).*)"', source.read_text("utf-8")):
+            for name in re.findall(r'#include "((?!board|.*hvt_).*)"', source.read_text("utf-8")):
                 header = folder / "include" / name
                 header.parent.mkdir(parents=True, exist_ok=True)
                 header.write_text(f'#include "{declarations}"\n', "utf-8")
@@ -41,7 +41,7 @@ class Firmware:
         defaults = (self.project.folder / "sdkconfig.defaults").read_text("utf-8")
         settings = re.findall(r"^CONFIG_\w+=\d+$", defaults, re.M)
         settings.append(f"CONFIG_IDF_TARGET_{self.project.hardware.board.chip.upper()}=1")
-        includes = (HERE / "idf", "include", self.src / "core", self.src / "generated")
+        includes = (HERE / "idf", "include", self.src, self.src / "core")
         options = [*(f"-D{each}" for each in settings), *(f"-I{each}" for each in includes)]
         command = [*need_sanitizing_gcc(), *FLAGS, *CLOCK_CALLS, *options, *arguments]
         subprocess.run(command, cwd=self.folder, check=True)
@@ -56,7 +56,7 @@ class Firmware:
 
     @cached_property
     def whole(self):
-        return self._link("scripted_host", *(self.src / "core").glob("*.c"))
+        return self._link("scripted_host", *(self.src / "core").rglob("*.c"))
 
     def _run(self, command, settings, request=b""):
         settings = {"PARTITIONS": self.project.folder / "partitions.csv"} | settings

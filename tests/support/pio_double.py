@@ -63,7 +63,7 @@ image = call.project_dir / ".pio/build" / call.environment / "firmware.bin"
 print("Reading CMake configuration...")
 if not image.exists():
     print("Tool Manager: Installing platformio/framework-espidf @ ~3.50503.0")
-    print(f"Compiling {image.parent}/src/core/hvt_sensor.c.o")
+    print(f"Compiling {image.parent}/src/core/app/hvt_sensor.c.o")
     print(f"Linking {image.with_suffix('.elf')}")
     image.parent.mkdir(parents=True)
     image.write_bytes(bytes(1234))

@@ -142,7 +142,7 @@ def test_tls_needs_a_certificate_from_the_right_authority(
     assert over_tls(broker.tls_port, "--broker-ca", right) == "done"
 
     with connect(line.url) as connection:
-        put_value(connection, UplinkKey.AUTHORITY, wrong.read_bytes())
+        put_value(connection, UplinkKey.CA_CERTIFICATE, wrong.read_bytes())
     assert "not set up" in configure(line, "--upload", status=1)
 
     monkeypatch.setenv("SSL_CERT_FILE", str(right))  # now it is a public authority

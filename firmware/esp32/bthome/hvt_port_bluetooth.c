@@ -4,7 +4,7 @@
 #include "freertos/stream_buffer.h"
 
 #include "hvt_port_radio.h"
-#include "hvt_radio.h"
+#include "uplink/hvt_radio.h"
 
 #define EVENT_BUFFER_BYTES 512
 

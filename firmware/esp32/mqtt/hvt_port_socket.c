@@ -13,7 +13,7 @@
 #include "freertos/task.h"
 
 #include "hvt_port_socket.h"
-#include "hvt_radio.h"
+#include "uplink/hvt_radio.h"
 
 #define OPEN_LIMIT_MS 10000
 #define OPENER_STACK_BYTES 8192
@@ -26,7 +26,7 @@ typedef struct {
     uint16_t port;
     bool is_plain;
     char host[HVT_HOST_BYTES];
-    char authority[];
+    char ca_certificate[];
 } connection;
 
 static connection *current;
@@ -61,9 +61,9 @@ static uint8_t failure_of(esp_tls_t *tls) {
 
 static uint8_t open_and_wait(connection *it) {
     esp_tls_cfg_t config = {.timeout_ms = OPEN_LIMIT_MS, .is_plain_tcp = it->is_plain};
-    if (it->authority[0]) {
-        config.cacert_buf = (const unsigned char *)it->authority;
-        config.cacert_bytes = strlen(it->authority) + 1;
+    if (it->ca_certificate[0]) {
+        config.cacert_buf = (const unsigned char *)it->ca_certificate;
+        config.cacert_bytes = strlen(it->ca_certificate) + 1;
     } else {
         config.crt_bundle_attach = esp_crt_bundle_attach;
     }
@@ -90,7 +90,7 @@ static void opener(void *argument) {
 void hvt_board_socket_open(const hvt_endpoint *endpoint) {
     /* Mbed TLS checks dates by the system's time, which nothing else here reads. */
     settimeofday(&(struct timeval){.tv_sec = endpoint->time_s}, NULL);
-    if (!(current = calloc(1, sizeof *current + strlen(endpoint->authority) + 1))) {
+    if (!(current = calloc(1, sizeof *current + strlen(endpoint->ca_certificate) + 1))) {
         return;
     }
     atomic_init(&current->owners, 2);
@@ -98,7 +98,7 @@ void hvt_board_socket_open(const hvt_endpoint *endpoint) {
     current->port = endpoint->port;
     current->is_plain = !endpoint->tls;
     strncpy(current->host, endpoint->host, sizeof current->host - 1);
-    strcpy(current->authority, endpoint->authority);
+    strcpy(current->ca_certificate, endpoint->ca_certificate);
     if (xTaskCreate(opener, "opener", OPENER_STACK_BYTES, current, OPENER_PRIORITY, NULL) !=
         pdPASS) {
         free(current);

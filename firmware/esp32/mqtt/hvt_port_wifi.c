@@ -10,7 +10,7 @@
 
 #include "hvt_port_radio.h"
 #include "hvt_port_socket.h"
-#include "hvt_radio.h"
+#include "uplink/hvt_radio.h"
 
 static atomic_int state;
 static bool initialised, started, asking_time;

@@ -2,9 +2,9 @@
  * classified, so that a season takes milliseconds. Its "sound" is a seed and a table of hours. */
 #include <string.h>
 
-#include "hvt_hardware.h"
-#include "hvt_listener.h"
-#include "hvt_microphone.h"
+#include "audio/hvt_listener.h"
+#include "audio/hvt_microphone.h"
+#include "generated/hvt_hardware.h"
 #include "hvt_virtual.h"
 
 #define HOUR_MS 3600000u
@@ -71,7 +71,7 @@ static void decide(const hvt_hour *hour, hvt_second *second) {
     second->faults = draw() < hour->fault ? (uint8_t)hour->faults : 0;
     second->decision.label = drawn < hour->worker ? HVT_WORKER : is_bee ? HVT_DRONE : HVT_OTHER;
     const int32_t level_q16 = is_bee ? hour->level_db_q16 : hour->other_level_db_q16;
-    const int32_t half_q16 = (is_bee ? hour->colour_db_q16 : hour->other_colour_db_q16) / 2;
+    const int32_t half_q16 = (is_bee ? hour->tilt_db_q16 : hour->other_tilt_db_q16) / 2;
     for (int band = 0; band < HVT_BAND_COUNT; band++) {
         second->decision.mean_bands_q16[band] =
             level_q16 + ((band >= HVT_BAND_COUNT - THIRD) - (band < THIRD)) * half_q16;

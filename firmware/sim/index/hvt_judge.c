@@ -1,7 +1,7 @@
 /* The drone index on its own, for the host's reports. */
 #include "hvt_judge.h"
 
-#include "hvt_index.h"
+#include "analysis/hvt_index.h"
 
 hvt_record hvt_judge_records[HVT_JUDGE_BATCH];
 hvt_verdict hvt_judge_verdicts[HVT_JUDGE_BATCH];

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "hvt_records.h"
-#include "hvt_states.h"
+#include "formats/hvt_records.h"
+#include "formats/hvt_states.h"
 
 #define HVT_JUDGE_BATCH 1024
 

@@ -1,9 +1,9 @@
 /* Both radios. What the core asks of them is queued for the host, which has the network. */
 #include <string.h>
 
-#include "hvt_radio.h"
 #include "hvt_radio_calls.h"
 #include "hvt_virtual.h"
+#include "uplink/hvt_radio.h"
 
 static uint8_t events[32 * 1024];
 static size_t events_size;
@@ -122,9 +122,9 @@ uint64_t hvt_board_time_answer_ms(void) {
 void hvt_board_socket_open(const hvt_endpoint *endpoint) {
     hvt_radio_endpoint copy = {.port = endpoint->port, .tls = endpoint->tls};
     memcpy(copy.host, endpoint->host, strlen(endpoint->host));
-    begin(HVT_RADIO_ACTION_OPEN, sizeof copy + strlen(endpoint->authority));
+    begin(HVT_RADIO_ACTION_OPEN, sizeof copy + strlen(endpoint->ca_certificate));
     add(&copy, sizeof copy);
-    add(endpoint->authority, strlen(endpoint->authority));
+    add(endpoint->ca_certificate, strlen(endpoint->ca_certificate));
 }
 
 uint8_t hvt_board_socket_state(void) {

@@ -94,9 +94,9 @@ class RecorderLog:
             dropped_s=len(seconds) - len(heard),
             faults=MicFault.DEAD if len(heard) < len(seconds) else 0,
             level_db_q8=_mean_q8(heard, "level_db"),
-            colour_db_q8=_mean_q8(heard, "colour_db"),
+            tilt_db_q8=_mean_q8(heard, "colour_db"),
             worker_level_db_q8=_mean_q8(workers, "level_db"),
-            worker_colour_db_q8=_mean_q8(workers, "colour_db"),
+            worker_tilt_db_q8=_mean_q8(workers, "colour_db"),
         )
 
     def write(self, progress: Progress) -> list[UnusableAudio]:

@@ -1,12 +1,23 @@
-"""Renders the structures, enums and constants of a Python module into a C header."""
+"""Renders the structures, enums and constants of a Python module into a C header.
 
+`python -m hivetone.codegen.layouts` rewrites the headers in `firmware/core/formats`.
+"""
+
+import ast
+import inspect
 import re
 from enum import Enum
+from itertools import pairwise
 from types import ModuleType
 
 from hivetone.codegen.rendering import render
+from hivetone.formats import messages, records, settings, states, uplinks
 from hivetone.formats.layout import Layout
+from hivetone.resources import FIRMWARE
 
+FORMATS_FOLDER = FIRMWARE / "core" / "formats"
+
+_FORMATS = (messages, records, settings, states, uplinks)
 _C_TYPES = {
     "B": "uint8_t",
     "H": "uint16_t",
@@ -20,8 +31,14 @@ _C_TYPES = {
 }
 
 
+def format_headers() -> dict[str, str]:
+    """Return the text that each header in `FORMATS_FOLDER` should have, by its name."""
+    modules = {f"hvt_{module.__name__.rpartition('.')[2]}.h": module for module in _FORMATS}
+    return {name: layout_header(name, module) for name, module in modules.items()}
+
+
 def layout_header(name: str, module: ModuleType) -> str:
-    """Return the header `name`, with all that the module defines in public.
+    """Return the header `name`, with all that the module defines in public, and its comments.
 
     `ClipAudio` becomes `hvt_clip_audio`, `Message.HELLO` becomes `HVT_MESSAGE_HELLO`, and a
     constant that is annotated, such as `LIMIT: Final = 5`, becomes `HVT_LIMIT`.
@@ -40,23 +57,44 @@ def layout_header(name: str, module: ModuleType) -> str:
         "layouts.h",
         guard=name.upper().replace(".", "_"),
         module=module.__name__,
+        comments=_comments(ast.parse(inspect.getsource(module))),
         constants=constants,
-        enums={_snake(each): each.__members__ for each in classes if issubclass(each, Enum)},
-        structures=[
-            {"name": _snake(each), "size": each.size(), "members": _members(each)}
+        enums={_snake(each.__name__): each for each in classes if issubclass(each, Enum)},
+        structures={
+            _snake(each.__name__): (each.size(), _members(each))
             for each in classes
             if issubclass(each, Layout)
-        ],
+        },
     )
 
 
-def _snake(named: type) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", named.__name__).lower()
+def _snake(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
-def _members(layout: type[Layout]) -> list[str]:
-    return [
-        f"{'char' if kind is str else _C_TYPES[wire.code]} {name}"
+def _members(layout: type[Layout]) -> dict[str, str]:
+    return {
+        name: f"{'char' if kind is str else _C_TYPES[wire.code]} {name}"
         + (f"[{wire.count}]" if wire.count else "")
         for name, kind, wire in layout.wire_fields
-    ]
+    }
+
+
+def _comments(scope: ast.Module | ast.ClassDef, prefix: str = "") -> dict[str, str]:
+    """Return docstrings under names such as `record.` for a class and `record.crc` for a field."""
+    found = {prefix: ast.get_docstring(scope) or ""}
+    for statement, following in pairwise([*scope.body, None]):
+        match statement, following:
+            case ast.ClassDef() as inner, _:
+                found |= _comments(inner, f"{_snake(inner.name)}.")
+            case (
+                ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]),
+                ast.Expr(ast.Constant(str(text))),
+            ):
+                found[prefix + name] = text
+    return {name: " ".join(text.split()) for name, text in found.items() if text}
+
+
+if __name__ == "__main__":
+    for header, content in format_headers().items():
+        (FORMATS_FOLDER / header).write_bytes(content.encode())

@@ -44,7 +44,7 @@ def _lay_out(model: Model) -> tuple[list[Stage], list[Header]]:
     headers = [
         Header("hvt_fft_tables.h", "The FFT's plan and twiddles", (fft,)),
         Header("hvt_mel_tables.h", "The mel filters and logarithms", (mel,)),
-        Header("hvt_feature_tables.h", "The poolings and DCT rows", (features,)),
+        Header("hvt_mfcc_tables.h", "The poolings and DCT rows", (features,)),
         Header("hvt_network_tables.h", "The scaling, weights and threshold", (error, label)),
     ]
     return stages, headers

@@ -1,4 +1,4 @@
-"""The tables of hvt_fft.c, hvt_mel.c and hvt_features.c."""
+"""The tables of hvt_fft.c, hvt_mel.c and hvt_mfcc.c."""
 
 import math
 from collections.abc import Sequence

@@ -113,7 +113,7 @@ def _listen(connection: Connection, seconds: int, progress: Progress) -> list[_S
         time.sleep(_POLL_S)
         before, status = status, connection.ask(Message.STATUS, Status)
         if sum(status.counts) > sum(before.counts):
-            levels = (status.level_db_q8 / 256, status.colour_db_q8 / 256)
+            levels = (status.level_db_q8 / 256, status.tilt_db_q8 / 256)
             heard.append(_Second(LABELS[status.label], *levels))
         if status.dropped_seconds > before.dropped_seconds:
             dropped += status.dropped_seconds - before.dropped_seconds

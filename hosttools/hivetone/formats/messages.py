@@ -1,4 +1,4 @@
-"""The serial protocol's messages. The firmware's `hvt_messages.h` is rendered from this module.
+"""The serial protocol's messages.
 
 The host asks and the device answers. Every request may be repeated without harm.
 """
@@ -157,7 +157,7 @@ class Status(Layout):
     slot: Annotated[Slot, Wire("B")]
     label: U8
     level_db_q8: I16
-    colour_db_q8: I16
+    tilt_db_q8: I16
     """These three are of the latest second that was counted while a host talked."""
     time_ms: U64
     time_quality: U8

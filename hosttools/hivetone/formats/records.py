@@ -1,4 +1,4 @@
-"""The log's fixed record. The firmware's `hvt_records.h` is rendered from this module.
+"""The log's fixed record.
 
 Records stay in sensors for years. A later version may give a meaning to spare bytes, kinds and
 flags; it never moves a field.
@@ -73,14 +73,14 @@ class Record(Layout):
     """Seconds with a fault, which are in no class. With `counts`, they are the seconds heard."""
     level_db_q8: I16 = NO_LEVEL
     """The mean over the counted seconds of the mean band."""
-    colour_db_q8: I16 = NO_LEVEL
+    tilt_db_q8: I16 = NO_LEVEL
     """The mean over the counted seconds of the top third of the bands less the bottom third."""
     worker_level_db_q8: I16 = NO_LEVEL
     """As `level_db_q8`, over the worker seconds alone."""
-    worker_colour_db_q8: I16 = NO_LEVEL
+    worker_tilt_db_q8: I16 = NO_LEVEL
     calibrated_level_db_q8: I16 = NO_LEVEL
     """What `worker_level_db_q8` was when the sensor was calibrated."""
-    calibrated_colour_db_q8: I16 = NO_LEVEL
+    calibrated_tilt_db_q8: I16 = NO_LEVEL
     faults: Annotated[int, Wire("B")] = 0
     """Every `MicFault` of the dropped seconds."""
     spare: Annotated[bytes, Wire("s", 7)] = bytes(7)

@@ -1,6 +1,6 @@
 """What a sensor keeps in flash besides its log, and the timing of its wakes.
 
-The firmware's `hvt_settings_format.h` is rendered from this module. A stored value may grow at its
+A stored value may grow at its
 end in a later release: a reader keeps its defaults for whatever is missing, and ignores the rest.
 """
 
@@ -101,7 +101,7 @@ class Calibration(Layout):
     floor_db_q8: I16
     """A second that is fainter counts as `other`."""
     level_db_q8: I16
-    colour_db_q8: I16
+    tilt_db_q8: I16
 
 
 @dataclass(frozen=True)
@@ -110,5 +110,5 @@ class Drift(Layout):
 
     slow_ppm: I32 = 0
     """What is added to each million that the sleep clock counts."""
-    doubt_ppm: U16 = UNKNOWN_DRIFT_PPM
+    uncertainty_ppm: U16 = UNKNOWN_DRIFT_PPM
     """How wrong that may be."""

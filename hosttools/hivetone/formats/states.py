@@ -1,4 +1,4 @@
-"""What the drone index says. The firmware's `hvt_states.h` is rendered from this module."""
+"""What the drone index says."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -55,4 +55,4 @@ class Verdict(Layout):
     """`NO_INDEX` until it is learnt."""
     level_change_db_q8: I16
     """Of the workers' sound against its reference; `NO_LEVEL` where either is unknown."""
-    colour_change_db_q8: I16
+    tilt_change_db_q8: I16

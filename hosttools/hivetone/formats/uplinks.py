@@ -1,6 +1,6 @@
 """What an uplink stores and reports, and its timing.
 
-The firmware's `hvt_uplink_format.h` is rendered from this module. Stored values grow as those of
+Stored values grow as those of
 `device.settings` do.
 """
 
@@ -29,8 +29,8 @@ WIFI_PASSWORD_BYTES: Final = 65
 HOST_BYTES: Final = 128
 LOGIN_BYTES: Final = 256
 PREFIX_BYTES: Final = 64
-AUTHORITY_PIECE_BYTES: Final = 1000
-AUTHORITY_PIECES: Final = 5
+CA_CERTIFICATE_PIECE_BYTES: Final = 1000
+CA_CERTIFICATE_PIECES: Final = 5
 
 
 class Uplink(IntEnum):
@@ -41,10 +41,10 @@ class Uplink(IntEnum):
 
 class UplinkKey(IntEnum):
     MQTT_OPTIONS = 3
-    LEDGER = 65
+    CURSOR = 65
     WIFI = 128
     BROKER = 129
-    AUTHORITY = 130
+    CA_CERTIFICATE = 130
     """And the keys that follow it: the user's own certificates as PEM, in pieces."""
 
 
@@ -82,9 +82,9 @@ class Broker(Layout):
     host: Annotated[str, Wire("s", HOST_BYTES)]
     port: U16
     tls: Flag = False
-    authority_bytes: U16 = 0
+    ca_certificate_bytes: U16 = 0
     """Zero to trust the public authorities."""
-    authority_crc: U32 = 0
+    ca_certificate_crc: U32 = 0
     user: Annotated[str, Wire("s", LOGIN_BYTES)] = field(default="", repr=False)
     password: Annotated[str, Wire("s", LOGIN_BYTES)] = field(default="", repr=False)
 
@@ -97,7 +97,7 @@ class MqttOptions(Layout):
 
 
 @dataclass(frozen=True)
-class Ledger(Layout):
+class UploadCursor(Layout):
     delivered: U32
     """The sequence number of the first record that no broker has acknowledged."""
     counted: U32

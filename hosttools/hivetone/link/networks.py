@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from hivetone.errors import InputError
 from hivetone.formats.uplinks import (
-    AUTHORITY_PIECE_BYTES,
-    AUTHORITY_PIECES,
+    CA_CERTIFICATE_PIECE_BYTES,
+    CA_CERTIFICATE_PIECES,
     HOST_BYTES,
     LOGIN_BYTES,
     PREFIX_BYTES,
@@ -24,7 +24,7 @@ from hivetone.formats.uplinks import (
 )
 from hivetone.link.storage import Sensor, get_value, put_value
 
-MAX_AUTHORITY_FILE_BYTES: Final = 1 << 20
+MAX_CA_CERTIFICATE_FILE_BYTES: Final = 1 << 20
 
 _PLAIN_PORT, _TLS_PORT = 1883, 8883
 _SCHEME_HAS_TLS = {"mqtt": False, "tcp": False, "mqtts": True, "ssl": True, "tls": True}
@@ -97,7 +97,7 @@ def read_authority(path: Path) -> bytes:
     """Return a file's certificates as PEM, without any key or text that lies beside them."""
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_AUTHORITY_FILE_BYTES)
+            content = file.read(MAX_CA_CERTIFICATE_FILE_BYTES)
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}).") from None
     if content.startswith(_DER_SEQUENCE):
@@ -105,7 +105,7 @@ def read_authority(path: Path) -> bytes:
     else:
         bodies = (b"\n".join(body.split()).decode() for body in _CERTIFICATE.findall(content))
         pem = "".join(f"{ssl.PEM_HEADER}\n{body}\n{ssl.PEM_FOOTER}\n" for body in bodies)
-    if len(pem) > (room := AUTHORITY_PIECES * AUTHORITY_PIECE_BYTES):
+    if len(pem) > (room := CA_CERTIFICATE_PIECES * CA_CERTIFICATE_PIECE_BYTES):
         raise InputError(
             f"The certificates in {path} take more than the {room:,} bytes that a sensor holds. "
             "Give only the authority that signed the broker's, or none if that is a public one."
@@ -189,9 +189,9 @@ def store_network(sensor: Sensor, changes: NetworkChanges) -> None:
     if changes.wifi:
         put_value(sensor, UplinkKey.WIFI, changes.wifi.pack())
     if changes.broker:
-        for piece, start in enumerate(range(0, len(changes.authority), AUTHORITY_PIECE_BYTES)):
-            value = changes.authority[start : start + AUTHORITY_PIECE_BYTES]
-            put_value(sensor, UplinkKey.AUTHORITY + piece, value)
+        for piece, start in enumerate(range(0, len(changes.authority), CA_CERTIFICATE_PIECE_BYTES)):
+            value = changes.authority[start : start + CA_CERTIFICATE_PIECE_BYTES]
+            put_value(sensor, UplinkKey.CA_CERTIFICATE + piece, value)
         put_value(sensor, UplinkKey.BROKER, changes.broker.pack())
     if changes.options:
         stored = get_value(sensor, UplinkKey.MQTT_OPTIONS)

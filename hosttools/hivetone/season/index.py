@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from hivetone.codegen.layouts import layout_header
-from hivetone.formats import records, states
 from hivetone.formats.records import Record, RecordKind
 from hivetone.formats.states import Verdict
-from hivetone.resources import FIRMWARE, read_sources
+from hivetone.resources import FIRMWARE, core_layers, read_sources
 from hivetone.simulator.compiling import build_for_rv32
 from hivetone.simulator.cpu import Cpu
 
-_UNITS = ("hvt_index", "hvt_trend", "hvt_hearing", "hvt_crc", "hvt_fixed")
+_UNITS = ("hvt_index", "hvt_trend", "hvt_mic_health", "hvt_crc")
 _ENTRY = "hvt_judge"
 _BATCH = 1024
 _IN_USE = threading.Lock()
@@ -36,13 +34,13 @@ def judge(log: Sequence[Record]) -> list[Verdict]:
 
 
 def index_sources() -> dict[str, bytes]:
-    core = read_sources(FIRMWARE / "core", "core")
-    layouts = {"hvt_records.h": records, "hvt_states.h": states}
-    return (
-        {name: content for name, content in core.items() if Path(name).stem in _UNITS}
-        | {f"core/{name}": layout_header(name, each).encode() for name, each in layouts.items()}
-        | read_sources(FIRMWARE / "sim" / "index", "index")
-    )
+    core = core_layers("analysis", "dsp", "formats")
+    sources = {
+        name: content
+        for name, content in core.items()
+        if name.endswith(".h") or Path(name).stem in _UNITS
+    }
+    return sources | read_sources(FIRMWARE / "sim" / "index", "index")
 
 
 @cache

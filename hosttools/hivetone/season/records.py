@@ -49,10 +49,14 @@ def plain_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
+def _level_field(column: str) -> str:
+    return column.replace("colour", "tilt") + "_q8"
+
+
 def cells_of(entry: Entry) -> list[object]:
     """Return a cell for each of `COLUMNS`."""
     record = entry.record
-    levels_q8 = (getattr(record, f"{column}_q8") for column in _LEVEL_COLUMNS)
+    levels_q8 = (getattr(record, _level_field(column)) for column in _LEVEL_COLUMNS)
     return [
         text_cell(entry.hive),
         text_cell(entry.sensor),
@@ -98,7 +102,7 @@ def entries_of(table: Table) -> Iterator[Entry]:
         "faults": ("faults", partial(cells.flags, MicFault)),
         "events": ("events", partial(cells.flags, Event)),
         "model": ("model_id_bits", cells.model_id),
-        **{name: (f"{name}_q8", cells.level_q8) for name in _LEVEL_COLUMNS},
+        **{name: (_level_field(name), cells.level_q8) for name in _LEVEL_COLUMNS},
         **{name: (name, partial(cells.whole, 0, _U32)) for name in ("sequence", "clock_s")},
         **{
             name: (name, partial(cells.whole, 0, _U16))

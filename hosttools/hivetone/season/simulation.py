@@ -107,7 +107,7 @@ class Season:
 def decided_sources(project: Path) -> Sources:
     """Return a native build's sources with chance in the place of microphone and classifier."""
     sources = dict(native_sources(project))
-    del sources[f"{CORE_FOLDER}/hvt_listener.c"], sources["sim/hvt_virtual_mic.c"]
+    del sources[f"{CORE_FOLDER}/audio/hvt_listener.c"], sources["sim/hvt_virtual_mic.c"]
     return sources | read_sources(FIRMWARE / "sim" / "decided", "decided")
 
 

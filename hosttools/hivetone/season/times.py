@@ -52,7 +52,7 @@ def _across_resets(
     This goes by the sensor's times, which hold the drift that it knew and leave the stops out.
     """
     last = records[-1]
-    doubt = Drift.unpack((opening or closing).spare).doubt_ppm / 1e6
+    doubt = Drift.unpack((opening or closing).spare).uncertainty_ppm / 1e6
     shown_at_closing_s = last.time_s + closing.clock_s - last.clock_s * (last.boot == closing.boot)
     fitted = None
     if opening:

@@ -117,6 +117,6 @@ class Hour(Layout):
     fault: U32
     faults: U32
     level_db_q16: I32
-    colour_db_q16: I32
+    tilt_db_q16: I32
     other_level_db_q16: I32
-    other_colour_db_q16: I32
+    other_tilt_db_q16: I32

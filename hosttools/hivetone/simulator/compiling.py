@@ -79,7 +79,7 @@ def _compile(
     for name, content in sources.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    includes = sorted({f"-I{PurePosixPath(name).parent}" for name in sources})
+    includes = sorted({f"-I{each}" for name in sources for each in PurePosixPath(name).parents})
     units = sorted(name for name in sources if name.endswith(".c"))
     try:
         compiler = subprocess.run(

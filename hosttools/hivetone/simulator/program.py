@@ -11,7 +11,7 @@ from hivetone.codegen.flags import CORE_CLANG_FLAGS
 from hivetone.codegen.layouts import layout_header
 from hivetone.codegen.sources import CORE_FOLDER, GENERATED_FOLDER
 from hivetone.errors import InputError
-from hivetone.resources import FIRMWARE, read_sources
+from hivetone.resources import EVERY_SOURCE, FIRMWARE, read_sources
 from hivetone.simulator import calls, radio_calls
 from hivetone.simulator.compiling import CompileError, Sources, build_for_rv32
 from hivetone.simulator.cpu import Cpu, FirmwareCrash
@@ -30,8 +30,8 @@ def simulator_sources(project: Path) -> dict[str, bytes]:
     sources = read_sources(FIRMWARE / "sim", "sim")
     sources["sim/hvt_sim_calls.h"] = layout_header("hvt_sim_calls.h", calls).encode()
     for folder in (CORE_FOLDER, GENERATED_FOLDER):
-        sources |= read_sources(project / folder, folder)
-    if f"{CORE_FOLDER}/hvt_radio.h" in sources:
+        sources |= read_sources(project / folder, folder, EVERY_SOURCE)
+    if f"{CORE_FOLDER}/uplink/hvt_radio.h" in sources:
         sources |= read_sources(FIRMWARE / "sim" / "radio", "sim")
         sources["sim/hvt_radio_calls.h"] = layout_header("hvt_radio_calls.h", radio_calls).encode()
     return sources

@@ -1,5 +1,5 @@
 /* ADC1, with PIN_MV on the battery's pin. With PIN_OPEN that is only a stray charge. */
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 #include "world.h"
 
 #define FULL_SCALE_MV 2500

@@ -1,7 +1,7 @@
 /* The UART and USB-Serial-JTAG drivers. With HOST_GONE, nothing takes what USB sends. */
 #include <string.h>
 
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 #include "world.h"
 
 #define FIFO_BYTES 128

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 #include "world.h"
 
 extern char __start_rtc_noinit[], __stop_rtc_noinit[];

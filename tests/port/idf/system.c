@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hvt_hardware.h"
+#include "generated/hvt_hardware.h"
 #include "world.h"
 
 uint64_t world_us;

@@ -1,0 +1,107 @@
+#include "app/hvt_requests.h"
+
+#include <string.h>
+
+#include "analysis/hvt_burst.h"
+#include "app/hvt_uploads.h"
+#include "protocol/hvt_connection.h"
+#include "protocol/hvt_jobs.h"
+#include "protocol/hvt_stored.h"
+#include "storage/hvt_log.h"
+#include "storage/hvt_store.h"
+
+static hvt_status status;
+
+void hvt_requests_reset(void) {
+    memset(&status, 0, sizeof status);
+}
+
+void hvt_requests_note(const hvt_second *second) {
+    if (second->faults != 0) {
+        status.dropped_seconds++;
+        return;
+    }
+    status.counts[second->decision.label]++;
+    if (hvt_connection_is_open()) {
+        status.label = (uint8_t)second->decision.label;
+        status.level_db_q8 = hvt_level_db_q8(second->decision.mean_bands_q16);
+        status.tilt_db_q8 = hvt_tilt_db_q8(second->decision.mean_bands_q16);
+    }
+}
+
+static uint8_t report(hvt_retained *state, hvt_reply *reply) {
+    hvt_index_reach(&state->index, hvt_clock_time_s(&state->clock));
+    status.uptime_ms = hvt_board_uptime_ms();
+    status.faults = state->faults;
+    status.slot = state->slot;
+    status.time_ms = hvt_clock_time_ms(&state->clock);
+    status.time_quality = hvt_clock_quality(&state->clock);
+    status.slow_ppm = state->clock.drift.slow_ppm;
+    status.due_s = state->due_s;
+    status.battery_mv = hvt_board_battery_mv();
+    status.calibrated = state->calibration.level_db_q8 != HVT_NO_LEVEL;
+    status.log_start = hvt_log_start(state->log_end);
+    status.log_end = state->log_end;
+    for (int label = 0; label < HVT_CLASS_COUNT; label++) {
+        status.today[label] =
+            state->day == hvt_retained_today(state) ? state->day_counts[label] : 0;
+    }
+    hvt_reply_add(reply, &status, sizeof status);
+    hvt_reply_add(reply, &state->settings, sizeof state->settings);
+    return hvt_reply_add(reply, &state->index.verdict, sizeof state->index.verdict);
+}
+
+/* Otherwise a sensor that is never configured would listen in Greenwich's afternoon. Only the start
+ * of the settings is stored, so that the schedule stays the firmware's default. */
+static bool adopt_offset(hvt_retained *state, int16_t utc_offset_min) {
+    hvt_settings settings = {.utc_offset_min = utc_offset_min};
+    return hvt_store_read(HVT_KEY_SETTINGS, &settings, sizeof settings) > 0 ||
+           hvt_retained_store(state, HVT_KEY_SETTINGS, &settings,
+                              offsetof(hvt_settings, from_hour));
+}
+
+static uint8_t set_clock(hvt_retained *state, const hvt_request *request) {
+    hvt_time time;
+    if (!hvt_request_take(request, &time, sizeof time) || time.time_ms / 1000 > UINT32_MAX) {
+        return HVT_OUTCOME_MALFORMED;
+    }
+    const bool zoned = adopt_offset(state, time.utc_offset_min);
+    return hvt_retained_set_time(state, time.time_ms) && zoned ? HVT_OUTCOME_DONE
+                                                               : HVT_OUTCOME_FLASH_FAILED;
+}
+
+static uint8_t put_value(hvt_retained *state, const hvt_request *request) {
+    const uint8_t outcome = hvt_stored_put_value(request);
+    hvt_retained_load_settings(state);
+    return outcome;
+}
+
+uint8_t hvt_requests_answer(hvt_retained *state, const hvt_request *request, hvt_reply *reply) {
+    switch (request->header.message) {
+    case HVT_MESSAGE_STATUS:
+        return report(state, reply);
+    case HVT_MESSAGE_CLIP_AUDIO:
+    case HVT_MESSAGE_CLIP_RESULT:
+    case HVT_MESSAGE_METER:
+    case HVT_MESSAGE_RECORD:
+        hvt_uplink_stop();
+        return hvt_jobs_answer(request, reply);
+    case HVT_MESSAGE_SET_CLOCK:
+        hvt_jobs_mic_off();
+        return set_clock(state, request);
+    case HVT_MESSAGE_GET_VALUE:
+        hvt_jobs_mic_off();
+        return hvt_stored_get_value(request, reply);
+    case HVT_MESSAGE_PUT_VALUE:
+        hvt_jobs_mic_off();
+        return put_value(state, request);
+    case HVT_MESSAGE_READ_LOG:
+        hvt_jobs_mic_off();
+        return hvt_stored_read_log(request, reply);
+    case HVT_MESSAGE_UPLINK:
+        hvt_jobs_mic_off();
+        return hvt_uploads_answer(state, request, reply);
+    default:
+        return hvt_connection_answer(request, reply);
+    }
+}

@@ -1,0 +1,36 @@
+/* The spectrum of one frame, with no window, up to the top band. */
+#ifndef HVT_FFT_H
+#define HVT_FFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "dsp/hvt_fixed.h"
+#include "generated/hvt_model.h"
+
+/* The last pass yields the bins in zones of this many, and skips the zones above the top band. */
+#define HVT_FFT_ZONE_BINS (HVT_FRAME_LENGTH / 8)
+#define HVT_FFT_BIN_COUNT (HVT_FFT_ZONE_COUNT * HVT_FFT_ZONE_BINS + 1)
+
+/* The first pass adds up the ring's samples as they are, and has room for this swing. */
+#define HVT_FFT_RING_LIMIT (INT32_MAX / HVT_FFT_FIRST_RADIX - 256)
+
+/* Sample n is ring[(start + HVT_FFT_ORIGIN + n) % HVT_FRAME_LENGTH] << ring_shift, in Q31. */
+typedef struct {
+    const int32_t *ring;
+    size_t start; /* a multiple of HVT_HOP */
+    int ring_shift;
+    int32_t middle_q31;
+    int32_t swing_q31; /* no sample is further than this from the middle */
+} hvt_frame;
+
+/* The swing may be at most HVT_FFT_RING_LIMIT << ring_shift and HVT_FFT_INPUT_LIMIT << shift, and
+ * `shift` is no less than ring_shift.
+ *
+ * Bin k, from 1 up, becomes the sum over n of (sample - middle) * exp(2 pi i k n /
+ * HVT_FRAME_LENGTH), divided by 2^(shift + HVT_FFT_HALVINGS). */
+void hvt_fft(const hvt_frame *frame, int shift, hvt_complex bins[HVT_FFT_BIN_COUNT]);
+
+uint32_t hvt_fft_checksum(uint32_t crc);
+
+#endif

@@ -1,0 +1,234 @@
+#include "uplink/mqtt/hvt_payloads.h"
+
+#include <string.h>
+
+#include "generated/hvt_version.h"
+#include "generated/hvt_words.h"
+#include "model/hvt_classifier.h"
+#include "uplink/mqtt/hvt_mqtt.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define YEAR_S (366u * 24 * 3600)
+#define SECONDS_HEARD "\"unit_of_measurement\":\"s\",\"state_class\":\"total_increasing\""
+
+static const char *const states[] = {HVT_STATE_WORDS};
+static const char *const headlines[] = {HVT_STATE_HEADLINES};
+static const char *const causes[] = {HVT_CAUSE_WORDS};
+static const char *const kinds[] = {HVT_KIND_WORDS};
+static const char *const qualities[] = {HVT_QUALITY_WORDS};
+static const char *const events[] = {HVT_EVENT_WORDS};
+static const char *const faults[] = {HVT_FAULT_WORDS};
+
+typedef struct {
+    const char *component;
+    const char *id;
+    const char *name;
+    const char *value; /* a template, of the state's JSON */
+    const char *more;  /* members, as JSON */
+} entity;
+
+enum { STATE, LAST_HEARD };
+
+/* The battery is last, and left out where it is not sensed. */
+static const entity entities[] = {
+    [STATE] = {"sensor", "state", "State", "{{ value_json.headline }}",
+               "\"device_class\":\"enum\",\"icon\":\"mdi:beehive-outline\""},
+    /* By Home Assistant's clock, since the sensor's may be lost. */
+    [LAST_HEARD] = {"sensor", "last_heard", "Last heard", "{{ now().isoformat() }}",
+                    "\"device_class\":\"timestamp\",\"entity_category\":\"diagnostic\""},
+    {"binary_sensor", "alert", "Drone activity raised", "{{ 'ON' if value_json.alert else 'OFF' }}",
+     "\"icon\":\"mdi:bee\""},
+    {"sensor", "index", "Drone index", "{{ value_json.index_percent }}",
+     "\"unit_of_measurement\":\"%\",\"state_class\":\"measurement\""},
+    {"sensor", "worker_s", "Workers heard", "{{ value_json.total_worker_s }}", SECONDS_HEARD},
+    {"sensor", "drone_s", "Drones heard", "{{ value_json.total_drone_s }}", SECONDS_HEARD},
+    {"sensor", "other_s", "No bee heard", "{{ value_json.total_other_s }}", SECONDS_HEARD},
+    {"sensor", "battery", "Battery", "{{ value_json.battery_v }}",
+     "\"device_class\":\"voltage\",\"unit_of_measurement\":\"V\",\"state_class\":\"measurement\","
+     "\"suggested_display_precision\":2,\"entity_category\":\"diagnostic\""},
+};
+
+void hvt_payloads_add_sensor_id(hvt_text *text) {
+    uint8_t id[6];
+    hvt_board_unique_id(id);
+    for (size_t i = 0; i < sizeof id; i++) {
+        hvt_text_hex(text, id[i], 2);
+    }
+}
+
+static void add_around_id(hvt_text *text, const char *before, const char *after) {
+    hvt_text_add(text, before);
+    hvt_payloads_add_sensor_id(text);
+    hvt_text_add(text, after);
+}
+
+static void add_hive(const hvt_uplink_context *context, hvt_text *text, const char *key) {
+    char name[HVT_HIVE_NAME_BYTES] = {0};
+    memcpy(name, context->settings->hive, sizeof name - 1);
+    hvt_json_string(text, key, name);
+}
+
+/* A value from later firmware has no word here, and keeps its number. */
+static void add_word(hvt_text *text, const char *const *words, size_t count, uint32_t place,
+                     uint32_t value) {
+    if (place < count) {
+        hvt_text_add(text, words[place]);
+    } else {
+        hvt_text_number(text, value, 1);
+    }
+}
+
+static void add_named(hvt_text *text, const char *key, const char *const *words, size_t count,
+                      uint8_t value) {
+    hvt_json_key(text, key);
+    hvt_text_byte(text, '"');
+    add_word(text, words, count, value, value);
+    hvt_text_byte(text, '"');
+}
+
+static void add_flags(hvt_text *text, const char *key, const char *const *words, size_t count,
+                      uint8_t flags) {
+    hvt_json_key(text, key);
+    hvt_text_byte(text, '"');
+    for (uint32_t bit = 0; flags >> bit; bit++) {
+        if (flags >> bit & 1) {
+            add_word(text, words, count, bit, 1u << bit);
+            hvt_text_add(text, flags >> bit > 1 ? " " : "");
+        }
+    }
+    hvt_text_byte(text, '"');
+}
+
+static void add_level(hvt_text *text, const char *key, int16_t level_db_q8) {
+    const int32_t hundredths = (level_db_q8 * 100 + (level_db_q8 < 0 ? -128 : 128)) / 256;
+    hvt_json_decimal(text, key, hundredths, 2, level_db_q8 != HVT_NO_LEVEL);
+}
+
+static void add_device(const hvt_uplink_context *context, hvt_text *text) {
+    hvt_json_key(text, "device");
+    add_around_id(text, "{\"identifiers\":[\"hivetone_", "\"]");
+    if (context->settings->hive[0]) {
+        add_hive(context, text, "name");
+    } else {
+        add_around_id(text, ",\"name\":\"Hive ", "\"");
+    }
+    hvt_json_string(text, "manufacturer", "hivetone");
+    hvt_json_string(text, "model", HVT_BOARD_NAME);
+    hvt_json_string(text, "sw_version", HVT_FIRMWARE_VERSION);
+    hvt_text_byte(text, '}');
+}
+
+int hvt_payloads_entity_count(void) {
+    return (int)COUNT(entities) - (hvt_board_battery_mv() < HVT_NO_BATTERY_MV);
+}
+
+void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *discovery_prefix,
+                                 int number) {
+    const entity *const it = &entities[number];
+    hvt_text *const text = hvt_mqtt_begin_topic();
+    hvt_text_add(text, discovery_prefix);
+    hvt_text_byte(text, '/');
+    hvt_text_add(text, it->component);
+    add_around_id(text, "/hivetone_", "/");
+    hvt_text_add(text, it->id);
+    hvt_text_add(text, "/config");
+    hvt_mqtt_begin_payload();
+    add_around_id(text, "{\"unique_id\":\"hivetone_", "_");
+    hvt_text_add(text, it->id);
+    add_around_id(text, "\",\"state_topic\":\"hivetone/", "/state\",");
+    hvt_text_add(text, it->more);
+    hvt_json_string(text, "name", it->name);
+    hvt_json_string(text, "value_template", it->value);
+    /* Home Assistant keeps a state through its own restart only if that state expires. It
+     * then counts from the last change, so each upload must count as one. */
+    hvt_text_add(text, ",\"force_update\":true");
+    hvt_json_whole(text, "expire_after", number == LAST_HEARD ? YEAR_S : HVT_EXPIRE_AFTER_S);
+    if (number == STATE) {
+        hvt_json_key(text, "options");
+        for (size_t i = 0; i < COUNT(headlines); i++) {
+            hvt_text_byte(text, i == 0 ? '[' : ',');
+            hvt_json_quote(text, headlines[i]);
+        }
+        hvt_text_byte(text, ']');
+    }
+    add_device(context, text);
+    hvt_text_add(text, ",\"origin\":{\"name\":\"hivetone\"}}");
+    hvt_mqtt_publish(true);
+}
+
+static hvt_text *begin_own(const hvt_uplink_context *context, const char *topic_end,
+                           uint32_t time_s, uint8_t time_quality) {
+    hvt_text *const text = hvt_mqtt_begin_topic();
+    add_around_id(text, "hivetone/", topic_end);
+    hvt_mqtt_begin_payload();
+    hvt_text_byte(text, '{');
+    add_hive(context, text, "hive");
+    add_around_id(text, ",\"sensor\":\"", "\"");
+    hvt_json_time(text, "time_utc", time_s);
+    add_named(text, "time_quality", qualities, COUNT(qualities), time_quality);
+    return text;
+}
+
+/* Not retained: each restart of Home Assistant would take it for a sign of life. */
+static void end_own(hvt_text *text) {
+    hvt_text_byte(text, '}');
+    hvt_mqtt_publish(false);
+}
+
+void hvt_payloads_publish_state(const hvt_uplink_context *context) {
+    const hvt_verdict *const verdict = &context->index->verdict;
+    const uint16_t battery_mv = hvt_board_battery_mv();
+    hvt_text *const text = begin_own(context, "/state", context->time_s, context->time_quality);
+    hvt_json_key(text, "date");
+    if (verdict->day > 0) {
+        hvt_text_byte(text, '"');
+        hvt_text_date(text, verdict->day);
+    }
+    hvt_text_add(text, verdict->day > 0 ? "\"" : "null");
+    add_named(text, "state", states, COUNT(states), verdict->state);
+    add_named(text, "headline", headlines, COUNT(headlines),
+              verdict->cause == HVT_CAUSE_MANY_DRONES ? COUNT(headlines) - 1 : verdict->state);
+    add_named(text, "cause", causes, COUNT(causes), verdict->cause);
+    hvt_json_key(text, "alert");
+    hvt_text_add(text, verdict->alert ? "true" : "false");
+    hvt_json_decimal(text, "index_percent", verdict->index_bp, 2,
+                     verdict->index_bp != HVT_NO_INDEX);
+    hvt_json_decimal(text, "baseline_percent", verdict->baseline_bp, 2,
+                     verdict->baseline_bp != HVT_NO_INDEX);
+    hvt_json_whole(text, "total_worker_s", context->state->cursor.totals[HVT_WORKER]);
+    hvt_json_whole(text, "total_drone_s", context->state->cursor.totals[HVT_DRONE]);
+    hvt_json_whole(text, "total_other_s", context->state->cursor.totals[HVT_OTHER]);
+    hvt_json_decimal(text, "battery_v", battery_mv, 3, battery_mv >= HVT_NO_BATTERY_MV);
+    end_own(text);
+}
+
+/* The keys are the columns of a pulled log. */
+void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record) {
+    hvt_text *const text = begin_own(context, "/record", record->time_s, record->time_quality);
+    hvt_json_decimal(text, "utc_offset_min", record->utc_offset_min, 0, true);
+    add_named(text, "kind", kinds, COUNT(kinds), record->kind);
+    hvt_json_whole(text, "heard_s",
+                   (uint32_t)record->counts[HVT_WORKER] + record->counts[HVT_DRONE] +
+                       record->counts[HVT_OTHER] + record->dropped_s);
+    hvt_json_whole(text, "worker_s", record->counts[HVT_WORKER]);
+    hvt_json_whole(text, "drone_s", record->counts[HVT_DRONE]);
+    hvt_json_whole(text, "other_s", record->counts[HVT_OTHER]);
+    hvt_json_whole(text, "dropped_s", record->dropped_s);
+    add_flags(text, "faults", faults, COUNT(faults), record->faults);
+    add_flags(text, "events", events, COUNT(events), record->events);
+    hvt_json_decimal(text, "battery_mv", record->battery_mv, 0, record->battery_mv > 0);
+    add_level(text, "level_db", record->level_db_q8);
+    add_level(text, "colour_db", record->tilt_db_q8);
+    add_level(text, "worker_level_db", record->worker_level_db_q8);
+    add_level(text, "worker_colour_db", record->worker_tilt_db_q8);
+    add_level(text, "calibrated_level_db", record->calibrated_level_db_q8);
+    add_level(text, "calibrated_colour_db", record->calibrated_tilt_db_q8);
+    hvt_text_add(text, ",\"model\":\"0x");
+    hvt_text_hex(text, record->model_id_bits, 16);
+    hvt_text_byte(text, '"');
+    hvt_json_whole(text, "setup", record->setup);
+    hvt_json_whole(text, "sequence", record->sequence);
+    hvt_json_whole(text, "boot", record->boot);
+    hvt_json_whole(text, "clock_s", record->clock_s);
+    end_own(text);
+}

@@ -1,0 +1,21 @@
+/* The messages that go to a broker. Each call publishes one, and needs hvt_mqtt_can_publish. Topics
+ * hold the chip's id and never the hive's name, which may be any text and may change. */
+#ifndef HVT_PAYLOADS_H
+#define HVT_PAYLOADS_H
+
+#include "formats/hvt_records.h"
+#include "uplink/hvt_uplink.h"
+#include "uplink/mqtt/hvt_text.h"
+
+/* Twelve hexadecimal digits. */
+void hvt_payloads_add_sensor_id(hvt_text *text);
+
+/* How many entities Home Assistant is told of. */
+int hvt_payloads_entity_count(void);
+void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *discovery_prefix,
+                                 int number);
+
+void hvt_payloads_publish_state(const hvt_uplink_context *context);
+void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record);
+
+#endif

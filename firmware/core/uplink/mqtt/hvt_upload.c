@@ -1,0 +1,290 @@
+/* One upload: join, set the clock, and publish the entities, the state and the new records. */
+#include <string.h>
+
+#include "dsp/hvt_crc.h"
+#include "generated/hvt_words.h"
+#include "storage/hvt_log.h"
+#include "storage/hvt_store.h"
+#include "uplink/hvt_sender.h"
+#include "uplink/mqtt/hvt_mqtt.h"
+#include "uplink/mqtt/hvt_payloads.h"
+
+#define HOUR_S 3600u
+#define DAY_S (24 * HOUR_S)
+#define JOIN_LIMIT_MS 12000
+#define JOIN_TRIES 3
+#define TIME_LIMIT_MS 3000
+#define SILENCE_LIMIT_MS 10000
+/* Home Assistant misses a state that comes before it has subscribed for a new entity. */
+#define INTRODUCTION_MS 3000
+/* For the records that are on their way, before the attempt's limit. */
+#define WIND_DOWN_MS 2000
+#define GOODBYE_MS 50
+/* 2026: a time server that says less has no time itself. */
+#define EARLIEST_TIME_S 1767225600u
+/* A fast sleep clock brings an upload early, and then its hour must not bring another. */
+#define SHORTEST_WAIT_S (2 * HOUR_S)
+#define END_TEXT(text) ((text)[sizeof(text) - 1] = 0)
+
+typedef enum { JOIN, ASK_TIME, OPEN, ANNOUNCE, INTRODUCE, SEND_RECORDS, LEAVE } stage;
+
+static struct {
+    hvt_wifi wifi;
+    hvt_broker broker;
+    hvt_mqtt_options options;
+    char ca_certificate[HVT_CA_CERTIFICATE_PIECES * HVT_CA_CERTIFICATE_PIECE_BYTES + 1];
+} setup;
+
+static struct {
+    stage stage;
+    uint32_t now_ms, stage_began_ms, progressed_ms;
+    int joins;
+    int entities, announced;
+    uint32_t next_record;
+    /* For each message on its way, what the cursor says once it is acknowledged. */
+    uint32_t delivers[HVT_MQTT_WINDOW];
+    uint32_t settled;
+} upload;
+
+static bool read_wifi(hvt_wifi *wifi) {
+    memset(wifi, 0, sizeof *wifi);
+    hvt_store_read(HVT_UPLINK_KEY_WIFI, wifi, sizeof *wifi);
+    END_TEXT(wifi->ssid);
+    END_TEXT(wifi->password);
+    return wifi->ssid[0];
+}
+
+static bool read_broker(hvt_broker *broker) {
+    memset(broker, 0, sizeof *broker);
+    hvt_store_read(HVT_UPLINK_KEY_BROKER, broker, sizeof *broker);
+    END_TEXT(broker->host);
+    END_TEXT(broker->user);
+    END_TEXT(broker->password);
+    return broker->host[0];
+}
+
+/* False unless it is the one that was stored with the broker's password. */
+static bool read_ca_certificate(void) {
+    size_t size = 0;
+    for (uint16_t i = 0; i < HVT_CA_CERTIFICATE_PIECES && size < setup.broker.ca_certificate_bytes;
+         i++) {
+        size += hvt_store_read(HVT_UPLINK_KEY_CA_CERTIFICATE + i, setup.ca_certificate + size,
+                               HVT_CA_CERTIFICATE_PIECE_BYTES);
+    }
+    setup.ca_certificate[size] = 0;
+    return size == setup.broker.ca_certificate_bytes &&
+           hvt_crc32(0, setup.ca_certificate, size) == setup.broker.ca_certificate_crc;
+}
+
+bool hvt_sender_prepare(void) {
+    setup.options = (hvt_mqtt_options){HVT_DEFAULT_DISCOVERY_PREFIX, HVT_DEFAULT_TIME_SERVER};
+    hvt_store_read(HVT_UPLINK_KEY_MQTT_OPTIONS, &setup.options, sizeof setup.options);
+    END_TEXT(setup.options.discovery_prefix);
+    END_TEXT(setup.options.time_server);
+    return read_wifi(&setup.wifi) && read_broker(&setup.broker) && read_ca_certificate();
+}
+
+static uint32_t first_undelivered(const hvt_uplink_context *context) {
+    const uint32_t delivered = context->state->cursor.delivered;
+    const uint32_t start = hvt_log_start(context->log_end);
+    return delivered > start ? delivered : start;
+}
+
+void hvt_sender_start(const hvt_uplink_context *context) {
+    memset(&upload, 0, sizeof upload);
+    upload.entities = hvt_payloads_entity_count();
+    upload.next_record = first_undelivered(context);
+    hvt_board_wifi_join(&setup.wifi);
+}
+
+static uint8_t enter(stage next) {
+    upload.stage = next;
+    upload.stage_began_ms = upload.progressed_ms = upload.now_ms;
+    return HVT_UPLOAD_UNDER_WAY;
+}
+
+static bool has_lasted(uint32_t ms) {
+    return upload.now_ms - upload.stage_began_ms >= ms;
+}
+
+static uint8_t open_socket(const hvt_uplink_context *context) {
+    const hvt_endpoint endpoint = {setup.broker.host, setup.broker.port, setup.broker.tls,
+                                   setup.ca_certificate, context->time_s};
+    hvt_board_socket_open(&endpoint);
+    return enter(OPEN);
+}
+
+static uint8_t join(const hvt_uplink_context *context) {
+    const uint8_t state = hvt_board_wifi_state();
+    if (state == HVT_UPLOAD_UNDER_WAY) {
+        return has_lasted(JOIN_LIMIT_MS) ? HVT_UPLOAD_NO_NETWORK : state;
+    }
+    if (state != HVT_UPLOAD_DONE) {
+        /* A try that had no time to finish would hide why this one failed. */
+        if (++upload.joins == JOIN_TRIES || has_lasted(JOIN_LIMIT_MS / 2)) {
+            return state;
+        }
+        hvt_board_wifi_join(&setup.wifi);
+        return HVT_UPLOAD_UNDER_WAY;
+    }
+    if (!setup.options.time_server[0]) {
+        return open_socket(context);
+    }
+    hvt_board_time_ask(setup.options.time_server);
+    return enter(ASK_TIME);
+}
+
+/* A network without the internet still has its broker. */
+static uint8_t ask_time(hvt_uplink_context *context) {
+    const uint64_t time_ms = hvt_board_time_answer_ms();
+    if (time_ms == 0 && !has_lasted(TIME_LIMIT_MS)) {
+        return HVT_UPLOAD_UNDER_WAY;
+    }
+    if (time_ms / 1000 >= EARLIEST_TIME_S && time_ms / 1000 <= UINT32_MAX) {
+        context->server_time_ms = time_ms;
+        context->time_s = (uint32_t)(time_ms / 1000);
+    }
+    return open_socket(context);
+}
+
+static uint8_t log_in(void) {
+    const uint8_t state = hvt_board_socket_state();
+    if (state != HVT_UPLOAD_DONE) {
+        return state;
+    }
+    uint8_t client[24] = {0};
+    hvt_text text = {.bytes = client, .capacity = sizeof client - 1};
+    hvt_text_add(&text, "hivetone");
+    hvt_payloads_add_sensor_id(&text);
+    hvt_mqtt_connect((const char *)client, setup.broker.user, setup.broker.password);
+    return enter(ANNOUNCE);
+}
+
+static void note_published(void) {
+    upload.delivers[(hvt_mqtt_published() - 1) % HVT_MQTT_WINDOW] = upload.next_record;
+}
+
+static void settle(const hvt_uplink_context *context) {
+    for (; upload.settled < hvt_mqtt_acknowledged(); upload.settled++) {
+        context->state->cursor.delivered = upload.delivers[upload.settled % HVT_MQTT_WINDOW];
+        upload.progressed_ms = upload.now_ms;
+    }
+}
+
+static bool all_settled(void) {
+    return upload.settled == hvt_mqtt_published();
+}
+
+/* Every time, since a broker may have lost what it retained. */
+static uint8_t announce(const hvt_uplink_context *context) {
+    while (upload.announced < upload.entities && hvt_mqtt_can_publish()) {
+        hvt_payloads_publish_entity(context, setup.options.discovery_prefix, upload.announced++);
+        note_published();
+    }
+    return upload.announced == upload.entities ? enter(INTRODUCE) : HVT_UPLOAD_UNDER_WAY;
+}
+
+static uint8_t introduce(const hvt_uplink_context *context) {
+    if (!hvt_mqtt_can_publish() || !(context->state->introduced || has_lasted(INTRODUCTION_MS))) {
+        return HVT_UPLOAD_UNDER_WAY;
+    }
+    hvt_payloads_publish_state(context);
+    note_published();
+    return enter(SEND_RECORDS);
+}
+
+/* What there is no time for waits for the next upload. */
+static uint8_t send_records(const hvt_uplink_context *context) {
+    bool more = upload.now_ms < HVT_UPLOAD_LIMIT_MS - WIND_DOWN_MS;
+    while (more && hvt_mqtt_can_publish()) {
+        hvt_record record;
+        const hvt_log_lookup lookup = upload.next_record < context->log_end
+                                          ? hvt_log_read(upload.next_record, &record)
+                                          : HVT_LOG_UNREADABLE;
+        more = lookup != HVT_LOG_UNREADABLE;
+        upload.next_record += more;
+        if (lookup == HVT_LOG_FOUND) {
+            hvt_payloads_publish_record(context, &record);
+            note_published();
+        }
+    }
+    if (more || !all_settled()) {
+        return HVT_UPLOAD_UNDER_WAY;
+    }
+    context->state->cursor.delivered = upload.next_record;
+    hvt_mqtt_disconnect();
+    return enter(LEAVE);
+}
+
+static uint8_t unanswered(void) {
+    return upload.announced > 0 ? HVT_UPLOAD_CUT_OFF : HVT_UPLOAD_NO_BROKER;
+}
+
+static uint8_t converse(const hvt_uplink_context *context) {
+    const uint8_t state = hvt_mqtt_pump();
+    settle(context);
+    if (upload.now_ms - upload.progressed_ms >= SILENCE_LIMIT_MS) {
+        return unanswered();
+    }
+    if (state != HVT_UPLOAD_DONE) {
+        return state;
+    }
+    return upload.stage == ANNOUNCE    ? announce(context)
+           : upload.stage == INTRODUCE ? introduce(context)
+                                       : send_records(context);
+}
+
+/* A slow broker that has taken the state and some records has not failed. */
+static uint8_t outcome_when_late(void) {
+    return upload.settled > (uint32_t)upload.entities + 1 ? HVT_UPLOAD_DONE : unanswered();
+}
+
+uint8_t hvt_sender_step(hvt_uplink_context *context, uint32_t elapsed_ms) {
+    upload.now_ms = elapsed_ms;
+    const bool is_late = elapsed_ms >= HVT_UPLOAD_LIMIT_MS;
+    switch (upload.stage) {
+    case JOIN:
+        return join(context);
+    case ASK_TIME:
+        return ask_time(context);
+    case OPEN:
+        return is_late ? HVT_UPLOAD_NO_BROKER : log_in();
+    case LEAVE:
+        hvt_mqtt_pump();
+        return is_late || has_lasted(GOODBYE_MS) ? HVT_UPLOAD_DONE : HVT_UPLOAD_UNDER_WAY;
+    default:
+        return is_late ? outcome_when_late() : converse(context);
+    }
+}
+
+uint32_t hvt_sender_wait_s(const hvt_uplink_context *context, uint8_t failures) {
+    if (failures > 0) {
+        uint32_t wait_s = HVT_FIRST_RETRY_S;
+        while (--failures > 0 && wait_s < HVT_LONGEST_RETRY_S) {
+            wait_s *= 2;
+        }
+        return wait_s < HVT_LONGEST_RETRY_S ? wait_s : HVT_LONGEST_RETRY_S;
+    }
+    const uint32_t step_s = HVT_UPLOAD_EVERY_HOURS * HOUR_S;
+    /* Since the day's first upload. The days added keep the sum above zero. */
+    const uint32_t position_s =
+        (context->time_s % DAY_S + 32 * DAY_S + SHORTEST_WAIT_S +
+         (uint32_t)(context->settings->utc_offset_min * 60) - HVT_FIRST_UPLOAD_HOUR * HOUR_S) %
+        DAY_S;
+    const uint32_t next = position_s / step_s + 1;
+    return SHORTEST_WAIT_S + (next < HVT_UPLOADS_A_DAY ? next * step_s : DAY_S) - position_s;
+}
+
+void hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status) {
+    hvt_wifi wifi;
+    hvt_broker broker;
+    read_wifi(&wifi);
+    read_broker(&broker);
+    status->uplink = HVT_UPLINK_MQTT;
+    status->waiting = context->log_end - first_undelivered(context);
+    memcpy(status->ssid, wifi.ssid, sizeof status->ssid);
+    memcpy(status->host, broker.host, sizeof status->host);
+    status->port = broker.port;
+    status->tls = broker.tls;
+    status->has_login = broker.user[0] != 0;
+}
