@@ -16,8 +16,8 @@ from hivetone.audio.splits import Indices, Origins
 from hivetone.dataset.groups import origins_of
 from hivetone.dataset.labels import Labelled
 from hivetone.evaluation.comparison import compare
-from hivetone.evaluation.descriptors import measure_descriptors
-from hivetone.evaluation.leaks import Fingerprints, find_duplicates
+from hivetone.evaluation.descriptors import Descriptors, measure_descriptors
+from hivetone.evaluation.leaks import find_copies, find_duplicates
 from hivetone.evaluation.metrics import score
 from hivetone.model.classes import LABELS, OTHER
 
@@ -39,6 +39,7 @@ COPIES = {
     "MP3": ("mp3", 1.0, 0, 0.0),
     "0.1 s cut off": ("wav", 1.0, 0, 0.1),
     "0.25 s cut off": ("wav", 1.0, 0, 0.25),
+    "0.5 s cut off, MP3": ("mp3", 1.0, 0, 0.5),
 }
 
 
@@ -70,14 +71,15 @@ def statistics() -> None:
         print(f"  {name:18}", "   ".join(cells))
 
 
-def fingerprints(paths: list[Path]) -> Fingerprints:
-    blocks = (clips for path in paths for clips in read_clips(path, RATE))
-    return np.concatenate([measure_descriptors(clips, RATE)["fingerprint"] for clips in blocks])
+def described(paths: list[Path]) -> Descriptors:
+    files = (np.concatenate(list(read_clips(path, RATE))) for path in paths)
+    return np.concatenate([measure_descriptors(f, RATE, np.ones(len(f), bool)) for f in files])
 
 
 def shared_audio(audio: Path, scratch: Path) -> None:
     paths = find_audio([audio / "flight", audio / "hive-entrance"])
-    originals = [fingerprints([path]) for path in paths]
+    descriptors = [described([path]) for path in paths]
+    originals = [own["fingerprint"] for own in descriptors]
     known = np.concatenate(originals)
     print(f"Copied seconds found, of {len(known):,} (target: all, for another format or gain)")
     for name, (suffix, gain, new_rate, cut_s) in COPIES.items():
@@ -89,25 +91,25 @@ def shared_audio(audio: Path, scratch: Path) -> None:
                 # The Vorbis encoder overflows its stack on one long write.
                 for block in np.array_split(samples, len(samples) // rate + 1):
                     file.write(block)
-        found = find_duplicates(fingerprints(copies), known) >= 0
+        found = find_copies(described(copies), known) >= 0
         print(f"  {name:20} {np.mean(found):.1%}")
     mistaken = sum(
-        np.count_nonzero(
-            find_duplicates(own, np.concatenate(originals[:n] + originals[n + 1 :])) >= 0
-        )
-        for n, own in enumerate(originals)
+        np.count_nonzero(find_copies(own, np.concatenate(originals[:n] + originals[n + 1 :])) >= 0)
+        for n, own in enumerate(descriptors)
     )
     print(f"Seconds taken for one of another recording: {mistaken} (target 0)")
 
 
 def search_cost() -> None:
     for clips in (11_700, 117_000):
-        prints = np.random.default_rng(0).integers(0, 256, (clips, 32), np.uint8)
+        prints = np.random.default_rng(0).integers(0, 256, (clips // 4 * 9, 32), np.uint8)
+        # A tested clip has six fingerprints, one for each offset.
+        tested, known = np.split(prints, [clips // 4 * 6])
         start = time.process_time()
-        find_duplicates(prints[: clips // 4], prints[clips // 4 :])
+        find_duplicates(tested, known)
         seconds = time.process_time() - start
         tracemalloc.start()
-        find_duplicates(prints[: clips // 4], prints[clips // 4 :])
+        find_duplicates(tested, known)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         print(f"Searching a split of {clips:,} clips: {seconds:.2f} s of CPU, {peak / 1e6:.0f} MB")

@@ -3,7 +3,7 @@ import pytest
 
 from hivetone.evaluation.baselines import fit_pitch_rule
 from hivetone.evaluation.comparison import FEWEST_UNITS, compare
-from hivetone.evaluation.curves import OperatingPoint, trade_off
+from hivetone.evaluation.curves import drone_evidence, trade_off
 from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.network import Decisions
 from tests.support.models import random_model
@@ -53,12 +53,30 @@ def test_the_pitch_rule_finds_the_side_of_rare_drones(drones_hz, lower):
 
 def test_the_trade_off_never_finds_a_drone_that_the_gate_rejects():
     network = random_model().network
-    labels = np.array([DRONE, DRONE, DRONE, DRONE, WORKER, *[WORKER] * 35])
     lead = np.array([9, 5, 2, -1, 2, *[-3] * 35])
     errors = np.where(lead == 9, network.threshold + 1, 0)
     scores = np.outer(lead, [0, 1, 0])
     decisions = Decisions(network.labels_for(errors, scores), errors, scores)
-    assert trade_off(network, decisions, labels).landmarks() == [
-        OperatingPoint(false_drones_per_hour=0, drone_recall=0.25),
-        OperatingPoint(false_drones_per_hour=100, drone_recall=0.75),
-    ]
+    origins = origins_from([("d", "drone", 4), ("w", "worker", 36)])
+    points = trade_off(drone_evidence(network, decisions), origins).landmarks
+    assert [(p.false_drones_per_hour, p.drone_recall) for p in points] == [(0, 0.25), (100, 0.75)]
+    assert points[0].false_drones_per_hour_high > 1000
+
+
+@pytest.mark.parametrize("spoiled_files", [2, 5, 10])
+def test_a_few_seconds_of_other_cannot_make_a_worse_drone_model_better(spoiled_files):
+    origins = origins_from(files_of_each(10, 60) + files_of_each(12, 2, ["other"]))
+    old = np.where(origins.labels == OTHER, WORKER, origins.labels)
+    spoiled = (origins.file % 10 < spoiled_files) & (np.arange(len(origins)) % 3 == 0)
+    new = np.where(spoiled & (origins.labels != OTHER), 1 - origins.labels, origins.labels)
+    assert compare(origins, new, old).mean_recall.new > compare(origins, new, old).mean_recall.old
+    wanted = ("worse", "better") if spoiled_files > 2 else ("not distinguishable",) * 2
+    assert (compare(origins, new, old).verdict, compare(origins, old, new).verdict) == wanted
+
+
+def test_fewer_false_drones_do_not_excuse_losing_the_workers():
+    origins = origins_from(files_of_each(10, 20))
+    old = np.where(np.arange(len(origins)) % 20 == 0, DRONE, origins.labels)
+    new = np.where(origins.labels == WORKER, OTHER, DRONE)
+    assert compare(origins, new, old).drone_score.verdict == "better"
+    assert compare(origins, new, old).verdict == "not distinguishable"

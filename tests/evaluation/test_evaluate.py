@@ -43,29 +43,28 @@ def test_the_confusion_matrix_counts_what_classify_says(bees):
 
 def test_baselines_use_the_threshold_from_training(bees):
     baselines = run_json("evaluate", bees / "model.json", bees / "new")["baselines"]
-    trained = load_model(bees / "model.json").training["held_out"]["baselines"]
+    trained = load_model(bees / "model.json").training["audio"]["pitch_rule"]
     assert baselines["always_worker"]["balanced_accuracy"] == {
         "value": 0.5,
         "low": 0.5,
         "high": 0.5,
     }
-    assert 200 < baselines["pitch"]["threshold_hz"] == trained["pitch"]["threshold_hz"] < 220
+    assert 200 < baselines["pitch"]["threshold_hz"] == trained["threshold_hz"] < 220
     assert baselines["pitch"]["balanced_accuracy"]["value"] > 0.95
 
 
-def test_training_audio_is_named_and_the_rest_gives_the_held_out_figures(bees):
-    result = run_json("evaluate", bees / "model.json", bees / "known")
-    held_out = load_model(bees / "model.json").training["held_out"]
-    assert result["trained_on"]["clips"] == 120 - held_out["clips"]
-    assert result["unheard"]["scores"]["confusion"] == held_out["confusion"]
-    output = run("evaluate", bees / "model.json", bees / "known").stdout
-    assert "trained on 90 of these 120 clips" in output
-    assert "On the 3 files in which no training audio was found" in output
+def test_training_audio_is_named_and_the_rest_is_scored_apart(bees):
+    arguments = ("evaluate", bees / "model.json", bees / "known", bees / "new")
+    alone = run_json("evaluate", bees / "model.json", bees / "new")
+    assert run_json(*arguments)["unheard"]["scores"]["confusion"] == alone["confusion"]
+    output = run(*arguments).stdout
+    assert "trained on 120 of these 180 clips" in output
+    assert "On the 10 files in which no training audio was found" in output
 
 
-def test_training_audio_is_known_under_another_name_format_and_gain(bees, tmp_path):
+def test_training_audio_is_known_under_another_name_format_gain_and_start(bees, tmp_path):
     (source, *_) = run_json("evaluate", bees / "model.json", bees / "known")["trained_on"]["files"]
-    copy = record(tmp_path / "drone_copy.ogg", samples=soundfile.read(source)[0] / 8)
+    copy = record(tmp_path / "drone_copy.ogg", samples=soundfile.read(source)[0][7000:] / 8)
     result = run_json("evaluate", bees / "model.json", bees / "new", copy)
     assert result["trained_on"]["files"] == [str(copy)]
     assert result["unheard"]["scores"]["clips"] == 60
@@ -78,8 +77,8 @@ def test_a_sample_of_fingerprints_clears_long_recordings_and_not_short_ones(bees
     save_model(model, tmp_path / "model.json")
     result = run_json("evaluate", tmp_path / "model.json", bees / "known", bees / "new")
     assert not result["trained_on"]["complete"]
-    assert len(result["trained_on"]["files"]) == 9
-    assert result["unheard"]["scores"]["confusion"] == model.training["held_out"]["confusion"]
+    assert len(result["trained_on"]["files"]) == 12
+    assert result["unheard"] is None
 
 
 def test_against_says_better_worse_or_not_distinguishable(bees, deaf):
@@ -98,7 +97,7 @@ def test_training_audio_has_no_say_in_the_verdict(bees, deaf):
     learned = run_json("evaluate", good, bees / "known")["trained_on"]["files"]
     for data, verdict, reason in [
         (learned, "not distinguishable", "known to be new to both"),
-        ([bees / "known"], "not distinguishable", "over 3 files"),
+        ([*learned, *(bees / "new").glob("*_1.wav")], "not distinguishable", "over 2 files"),
         ([*learned, bees / "new"], "better", "over 10 files"),
     ]:
         result = run_json("evaluate", good, *data, "--against", deaf)

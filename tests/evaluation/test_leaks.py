@@ -6,10 +6,14 @@ import soundfile
 import soxr
 
 from hivetone.audio.reading import read_clips
+from hivetone.audio.splits import Split
 from hivetone.audio.synthetic import buzz, flight, write_flights
+from hivetone.dataset.labels import load_labelled
 from hivetone.evaluation.descriptors import measure_descriptors
-from hivetone.evaluation.leaks import find_duplicates
+from hivetone.evaluation.leaks import find_duplicates, without_leaks
 from hivetone.evaluation.metrics import balanced_accuracy
+from hivetone.training.corpus import extract
+from hivetone.training.recipes import FIELD
 from hivetone.training.train import train
 from tests.support.commands import run, run_json
 from tests.support.recordings import record
@@ -45,10 +49,11 @@ def test_labels_that_follow_only_the_hum_score_near_chance(tmp_path, layout):
     accuracy = result.scores.balanced_accuracy
     assert accuracy.low < 0.5
     assert accuracy.value < 0.7
-    assert result.held_out.shared_audio == []
+    assert result.held_out.leaks.pairs == []
+    assert result.verdict.state != "ready"
 
     # The data do hold the trap: on recordings that it has heard, the model looks good.
-    heard = result.fit.decide(result.corpus, result.split.train).labels
+    heard = result.tested.decide(result.corpus, result.split.train).labels
     assert balanced_accuracy(result.corpus.labels[result.split.train], heard) > 0.8
 
 
@@ -64,8 +69,24 @@ def test_train_reports_audio_that_is_on_both_sides(tmp_path):
     assert shared["clips"] == 10
     output = run(*arguments, "--report", tmp_path / "report.html").stdout
     for text in (output, (tmp_path / "report.html").read_text(encoding="utf-8")):
-        assert "both sides of the split: 10 of 20" in text
+        assert "both sides of the split: 10 held-out clips" in text
+        assert "not those of new audio" in text
         assert "drone_2.flac" in text
+
+
+@pytest.mark.parametrize("cut_s", [0.08, 0.25, 0.5, 0.77, 2.41])
+def test_a_copy_that_starts_elsewhere_is_taken_out_of_the_test(tmp_path, cut_s):
+    first, *_ = write_flights(tmp_path, files=2)
+    samples = soundfile.read(first)[0][round(cut_s * 16000) :]
+    copy = record(tmp_path / "worker_3.flac", samples=samples / 3)
+    corpus = extract(load_labelled([tmp_path]), FIELD)
+    names = np.array([corpus.origins.files[file].stem for file in corpus.origins.file])
+    tested = ~np.char.endswith(names, "_1")
+    split = Split(np.flatnonzero(~tested), np.flatnonzero(tested), "")
+    split, leaks = without_leaks(corpus.origins, corpus.descriptors, split)
+    assert [(pair.held_out, pair.training) for pair in leaks.pairs] == [(copy, first)]
+    assert leaks.clips >= 0.7 * np.sum(names == copy.stem)
+    assert set(names[split.test]) == {"worker_2", "drone_2"}
 
 
 @pytest.mark.parametrize(("suffix", "late_s"), [("mp3", 0), ("ogg", 0), ("wav", 0.04)])

@@ -22,6 +22,26 @@ def test_figures_follow_from_the_confusion_matrix():
     assert scores.false_drones_per_hour.value == pytest.approx(3600 * 3 / 18)
 
 
+def test_the_upper_limit_of_false_drones_falls_with_the_hours_heard():
+    def upper_limit(files, seconds):
+        origins = origins_from(files_of_each(files, seconds, ["worker"]))
+        called = np.where(np.arange(len(origins)) % 30_000 == 29_999, DRONE, WORKER)
+        return score(origins, called).false_drones_per_hour.high
+
+    assert upper_limit(24, 3600) < 10 < 100 < upper_limit(24, 60) < 1000 < upper_limit(1, 60)
+
+
+@pytest.mark.parametrize("files", [3, 24])
+def test_the_interval_of_false_drones_holds_when_they_come_in_bouts(files):
+    rng, held = np.random.default_rng(files), 0
+    origins = origins_from(files_of_each(files, 1800, ["worker"]))
+    for _ in range(60):
+        false = rng.random(len(origins)) < rng.beta(0.2, 19.8, files)[origins.file]
+        rate = score(origins, np.where(false, DRONE, WORKER)).false_drones_per_hour
+        held += rate.low <= 36 <= rate.high
+    assert held >= 54
+
+
 def test_what_the_audio_cannot_show_is_left_out():
     scores = score(origins_from(files_of_each(2, 5, ["drone"])), np.full(10, WORKER))
     assert scores.recall["drone"].value == 0

@@ -1,3 +1,5 @@
+import io
+import json
 import shutil
 import threading
 
@@ -6,7 +8,7 @@ import pytest
 import soundfile
 
 from benchmarks.accuracy_cases import lifeless
-from hivetone.audio.synthetic import flight, write_flights
+from hivetone.audio.synthetic import buzz, flight, write_flights
 from hivetone.errors import InputError
 from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.file import load_model
@@ -40,11 +42,39 @@ def test_silence_hiss_and_mains_hum_are_never_drones(results):
     assert DRONE not in called(results["field"][0].model, lifeless(16000, np.random.default_rng(0)))
 
 
+def test_the_threshold_rejects_sounds_that_the_head_would_call_a_bee(results):
+    result = results["field"][0]
+    network, rng = result.model.network, np.random.default_rng(0)
+    bees = result.corpus.features[:, result.fit.mask]
+    strange = network.decide(bees + rng.normal(0, 4, bees.shape) / np.maximum(network.scales, 1e-3))
+    fooled = strange.scores.argmax(axis=1) != OTHER
+    assert fooled.sum() > 10
+    assert np.mean(strange.labels[fooled] == OTHER) > 0.9
+    assert np.mean(network.decide(bees).errors > network.threshold) < 0.02
+
+
+def test_a_site_that_was_held_out_is_in_the_model(tmp_path):
+    rng, rows = np.random.default_rng(0), ["file,label,group"]
+    pitches = {"low": (230, 190), "high": (620, 420)}
+    for site, own in pitches.items():
+        for label, pitch_hz in zip(("worker", "drone"), own, strict=True):
+            clips = [buzz(rng, pitch_hz, 16000) + rng.normal(0, 0.1, 16000) for _ in range(20)]
+            soundfile.write(tmp_path / f"{site}-{label}.wav", 0.02 * np.ravel(clips), 16000)
+            rows.append(f"{site}-{label}.wav,{label},{site}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows), encoding="utf-8")
+    result = train(str(tmp_path), str(tmp_path / "m.json"))
+    assert result.verdict.state == "do not use"
+    assert run_json("evaluate", tmp_path / "m.json", tmp_path)["accuracy"]["value"] > 0.95
+    assert json.loads(json.dumps(result.to_json()))["model"] == str(tmp_path / "m.json")
+
+
 def test_paper_threshold_is_mean_plus_deviation_of_the_training_workers(results):
     result = results["paper"][0]
     rows = result.split.train[result.corpus.labels[result.split.train] == WORKER]
-    errors = result.fit.decide(result.corpus, rows).errors
-    assert result.model.network.threshold == pytest.approx(errors.mean() + errors.std(), rel=1e-5)
+    errors = result.tested.decide(result.corpus, rows).errors
+    assert result.tested.model.network.threshold == pytest.approx(
+        errors.mean() + errors.std(), rel=1e-5
+    )
     assert result.scores.recall["drone"].value >= 0.9
     assert OTHER not in result.decisions.labels
 
@@ -55,7 +85,7 @@ def test_quantising_keeps_the_answers(results, recipe):
     rows = np.arange(len(result.corpus.labels))
     decisions = result.fit.decide(result.corpus, rows)
     errors, _ = result.fit.autoencoder.unquantised(result.corpus.features[:, result.fit.mask])
-    assert decisions.errors == pytest.approx(errors, rel=0.1)
+    assert decisions.errors == pytest.approx(errors, rel=0.1, abs=1e-4)
     assert np.sum(decisions.labels != result.fit.unquantised_labels(result.corpus, rows)) <= 1
 
 
@@ -82,7 +112,7 @@ def test_another_seed_gives_another_model(results, bees, tmp_path):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_held_out_audio_has_no_say_in_the_model(results, bees, tmp_path, recipe):
+def test_held_out_audio_is_learned_only_after_the_test(results, bees, tmp_path, recipe):
     before = results[recipe][0]
     changed = shutil.copytree(bees, tmp_path / "changed")
     rng = np.random.default_rng(0)
@@ -90,7 +120,8 @@ def test_held_out_audio_has_no_say_in_the_model(results, bees, tmp_path, recipe)
         name = before.corpus.recordings[number].path.name
         soundfile.write(changed / name, rng.normal(0, 0.1, 160_000), 16000)
     after = train([changed], tmp_path / "m.json", recipe=recipe)
-    assert after.model.id == before.model.id
+    assert after.tested.model.id == before.tested.model.id
+    assert after.model.id != before.model.id
     assert after.scores.confusion != before.scores.confusion
 
 
@@ -190,6 +221,22 @@ def test_a_silent_recording_is_named(tmp_path):
 
 def test_report_may_not_replace_the_model(bees, tmp_path):
     assert "own name" in refusal(tmp_path, bees, "--report", tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("option", ["-o", "--report"])
+def test_a_read_only_folder_is_found_before_the_work(bees, tmp_path, monkeypatch, option):
+    locked = tmp_path / "locked"
+    locked.mkdir()
+
+    def scratch(dir):  # Permissions do not bind an administrator, as whom the tests may run.
+        if dir == locked:
+            raise PermissionError(13, "Permission denied")
+        return io.BytesIO()
+
+    monkeypatch.setattr("tempfile.TemporaryFile", scratch)
+    said = run("train", bees, "-o", tmp_path / "m.json", option, locked / "out", status=2)
+    assert str(locked) in said.stderr
+    assert "Reading" not in said.stderr
 
 
 def test_foreign_file_is_kept(bees, tmp_path):

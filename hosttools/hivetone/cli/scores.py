@@ -11,12 +11,17 @@ from hivetone.reports import tables
 if TYPE_CHECKING:
     from hivetone.evaluation.assessment import Assessment, HeldOut
     from hivetone.evaluation.metrics import Scores
+    from hivetone.model.readiness import Readiness
+
+
+def print_verdict(verdict: "Readiness") -> None:
+    click.echo("\n- ".join([verdict.headline, *verdict.advice]) + "\n")
 
 
 def print_held_out(held_out: "HeldOut") -> None:
-    click.echo(held_out.split.description)
+    click.echo(f"{held_out.split.description} {tables.WHAT_WAS_TESTED}")
     print_assessment(held_out.assessment)
-    print_warning(tables.shared_audio_warning(held_out.shared_audio, len(held_out.split.test)))
+    print_warning(tables.shared_audio_warning(held_out.leaks))
 
 
 def print_assessment(
@@ -35,7 +40,7 @@ def print_assessment(
         print_warning([warning])
 
 
-def show_table(table: tables.Table) -> None:
+def show_table(table: tables.TextTable) -> None:
     click.echo()
     print_table(table.header, table.rows)
 

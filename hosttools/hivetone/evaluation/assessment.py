@@ -1,15 +1,16 @@
 """Everything that is said about a model's answers on labelled audio."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from hivetone.audio.splits import Origins, Split
 from hivetone.evaluation.baselines import Baselines, PitchRule, fit_pitch_rule, score_baselines
-from hivetone.evaluation.curves import Curve, trade_off
+from hivetone.evaluation.curves import Curve, drone_evidence, trade_off
 from hivetone.evaluation.descriptors import Descriptors
-from hivetone.evaluation.leaks import SharedAudio, find_shared_audio
+from hivetone.evaluation.leaks import Leaks
 from hivetone.evaluation.metrics import Scores, score
 from hivetone.model.network import Decisions, Network
+from hivetone.results import plain
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Assessment:
     def to_json(self) -> dict[str, Any]:
         return self.scores.to_json() | {
             "baselines": self.baselines.to_json(),
-            "trade_off": [asdict(point) for point in self.curve.landmarks()] if self.curve else [],
+            "trade_off": plain(self.curve.landmarks if self.curve else []),
         }
 
 
@@ -31,19 +32,18 @@ class HeldOut:
 
     split: Split
     assessment: Assessment
-    shared_audio: list[SharedAudio]
-
-    @property
-    def shared_clips(self) -> int:
-        return sum(pair.clips for pair in self.shared_audio)
+    leaks: Leaks
 
     def summary(self) -> dict[str, Any]:
         """Return the figures without any path, for a model file."""
-        described = {"split": self.split.description, "clips_on_both_sides": self.shared_clips}
-        return described | self.assessment.to_json()
+        return {
+            "split": self.split.description,
+            "clips_on_both_sides": self.leaks.clips,
+            "copies_left_out": self.leaks.left_out,
+        } | self.assessment.to_json()
 
     def to_json(self) -> dict[str, Any]:
-        return self.summary() | {"shared_audio": [asdict(pair) for pair in self.shared_audio]}
+        return self.summary() | {"shared_audio": plain(self.leaks.pairs)}
 
 
 def assess(
@@ -57,17 +57,13 @@ def assess(
     return Assessment(
         scores=score(origins, decisions.labels),
         baselines=score_baselines(origins, descriptors["pitch_hz"], rule),
-        curve=trade_off(network, decisions, origins.labels),
+        curve=trade_off(drone_evidence(network, decisions), origins),
     )
 
 
 def assess_held_out(
     network: Network, decisions: Decisions, origins: Origins, descriptors: Descriptors, split: Split
-) -> HeldOut:
+) -> Assessment:
     """`decisions` are for `split.test`; `origins` and `descriptors` cover both sides."""
     rule = fit_pitch_rule(descriptors["pitch_hz"][split.train], origins.labels[split.train])
-    return HeldOut(
-        split,
-        assess(network, decisions, origins[split.test], descriptors[split.test], rule),
-        find_shared_audio(origins, descriptors["fingerprint"], split.train, split.test),
-    )
+    return assess(network, decisions, origins[split.test], descriptors[split.test], rule)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins
-from hivetone.evaluation.metrics import Estimate, Scores, score
+from hivetone.evaluation.metrics import Interval, Scores, score
 from hivetone.model.classes import DRONE, WORKER
 
 
@@ -71,8 +71,8 @@ def score_baselines(
 def _always_worker(origins: Origins) -> Scores:
     """Its recalls and its false drones are the same on any recordings, so they get no interval."""
 
-    def exact(estimate: Estimate | None) -> Estimate | None:
-        return estimate and Estimate(estimate.value, estimate.value, estimate.value)
+    def exact(estimate: Interval | None) -> Interval | None:
+        return estimate and Interval(estimate.value, estimate.value, estimate.value)
 
     scores = score(origins, np.full(len(origins), WORKER))
     return replace(

@@ -1,13 +1,14 @@
-"""Finding the same audio in two sets of clips, whatever its name, format or gain."""
+"""Finding the same audio in two sets of clips, whatever its name, format, gain or start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.audio.splits import Indices, Origins
-from hivetone.evaluation.descriptors import FINGERPRINT_BITS
+from hivetone.audio.splits import Indices, Origins, Split
+from hivetone.evaluation.descriptors import FINGERPRINT_BITS, Descriptors
+from hivetone.model.classes import DRONE, WORKER
 
 Fingerprints = NDArray[np.uint8]
 """Shaped (clips, FINGERPRINT_BITS / 8)."""
@@ -18,6 +19,8 @@ _SIGMAS = 7.5
 _BYTE_GAPS = (1, 3, 7, 12)
 _MOST_CANDIDATES = 32
 """For each clip and table. It keeps the time linear when thousands of clips are alike."""
+_COPIED_SHARE = 0.25
+"""A file with this share of duplicate clips is a copy, also in the clips that were not matched."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,49 @@ class SharedAudio:
     held_out: Path
     training: Path
     clips: int
+
+
+@dataclass(frozen=True)
+class Leaks:
+    pairs: list[SharedAudio]
+    """The worst first."""
+    left_out: bool
+    """The test is free of them. They stay in it only where a bee would have nothing left."""
+
+    @property
+    def clips(self) -> int:
+        return sum(pair.clips for pair in self.pairs)
+
+
+def without_leaks(origins: Origins, descriptors: Descriptors, split: Split) -> tuple[Split, Leaks]:
+    """Take the copies of training audio out of the test."""
+    test = split.test
+    duplicates = find_copies(descriptors[test], descriptors["fingerprint"][split.train])
+    found, files = duplicates >= 0, origins.file[test]
+    pairs = np.column_stack([files[found], origins.file[split.train[duplicates[found]]]])
+    shared = [
+        SharedAudio(origins.files[held_out], origins.files[training], int(count))
+        for (held_out, training), count in zip(
+            *np.unique(pairs, axis=0, return_counts=True), strict=True
+        )
+    ]
+    shared.sort(key=lambda pair: -pair.clips)
+    copied = found | (np.bincount(files, found) >= _COPIED_SHARE * np.bincount(files))[files]
+    bees = np.intersect1d((WORKER, DRONE), origins.labels[test])
+    if not shared or not np.isin(bees, origins.labels[test[~copied]]).all():
+        return split, Leaks(shared, left_out=False)
+    description = (
+        f"{split.description} Of those, {copied.sum():,} repeat training audio and are not tested."
+    )
+    return replace(split, test=test[~copied], description=description), Leaks(shared, left_out=True)
+
+
+def find_copies(clips: Descriptors, among: Fingerprints) -> Indices:
+    """Return, for each clip, a row of `among` that overlaps it in the same audio, or -1."""
+    copies = find_duplicates(clips["fingerprint"], among)
+    shifted = clips["shifted_fingerprints"]
+    others = find_duplicates(shifted.reshape(-1, _BYTES), among).reshape(shifted.shape[:2])
+    return np.where(copies >= 0, copies, others.max(axis=1))
 
 
 def find_duplicates(clips: Fingerprints, among: Fingerprints) -> Indices:
@@ -56,21 +102,6 @@ def find_duplicates(clips: Fingerprints, among: Fingerprints) -> Indices:
             duplicates[rows[same]] = candidates[same]
             left = np.where(same, 0, left - 1)
     return duplicates
-
-
-def find_shared_audio(
-    origins: Origins, fingerprints: Fingerprints, train: Indices, test: Indices
-) -> list[SharedAudio]:
-    """Return the pairs of files that put the same audio on both sides, the worst first."""
-    duplicates = find_duplicates(fingerprints[test], fingerprints[train])
-    found = duplicates >= 0
-    pairs = np.column_stack([origins.file[test[found]], origins.file[train[duplicates[found]]]])
-    pairs, counts = np.unique(pairs, axis=0, return_counts=True)
-    shared = [
-        SharedAudio(origins.files[held_out], origins.files[training], int(count))
-        for (held_out, training), count in zip(pairs, counts, strict=True)
-    ]
-    return sorted(shared, key=lambda pair: -pair.clips)
 
 
 def _allowed_differences(fingerprints: Fingerprints) -> NDArray[np.float64]:

@@ -1,21 +1,26 @@
 """The confusion matrix and what follows from it, with intervals that count recordings."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins
 from hivetone.model.classes import DRONE, LABELS, WORKER, Label
+from hivetone.results import Result
 
 CLIPS_PER_HOUR = 3600
 CONFIDENCE = 0.95
+FALSE_DRONE_COST = 5.0
+"""Drones are rare, so 1 % of false drones weighs as much as this many per cent of missed ones."""
+
 _DRAWS = 4000
+_UNHEARD_FALSE_DRONES = 60
+"""The seconds of false drones that a recording not yet heard may hold, beyond those seen so far."""
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """A figure and its 95 % interval."""
 
     value: float
@@ -34,7 +39,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Scores:
+class Scores(Result):
     """Shares run from 0 to 1. A figure is None where the audio cannot give it."""
 
     clips: int
@@ -43,19 +48,16 @@ class Scores:
     units_by_class: dict[Label, int]
     confusion: dict[Label, dict[Label, int]]
     """{true: {predicted: count}}, with every class in both places."""
-    accuracy: Estimate
-    balanced_accuracy: Estimate | None
+    accuracy: Interval
+    balanced_accuracy: Interval | None
     """The mean of worker and drone recall; a flight called `other` is wrong."""
-    recall: dict[Label, Estimate | None]
-    precision: dict[Label, Estimate | None]
-    false_drones_per_hour: Estimate | None
+    recall: dict[Label, Interval | None]
+    precision: dict[Label, Interval | None]
+    false_drones_per_hour: Interval | None
     """Seconds called `drone` in an hour of audio with another label."""
 
     def clips_of(self, label: Label) -> int:
         return sum(self.confusion[label].values())
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def confusion_matrix(labels: Indices, predicted: Indices) -> Indices:
@@ -81,15 +83,12 @@ def unit_confusions(origins: Origins, predicted: Indices) -> Indices:
 def score(origins: Origins, predicted: Indices) -> Scores:
     """Score one answer, an index into `LABELS`, for each clip of `origins`."""
     units = _Resampler(unit_confusions(origins, predicted))
-    cells = units.confusions
+    cells = units.counts
     right = cells.diagonal(axis1=1, axis2=2)
     true, called = cells.sum(axis=2), cells.sum(axis=1)
     recalls = [units.share(right[:, label], true[:, label]) for label in range(len(LABELS))]
     precisions = [units.share(right[:, label], called[:, label]) for label in range(len(LABELS))]
     accuracy = units.share(right.sum(axis=1), true.sum(axis=1))
-    false_drones = units.share(
-        called[:, DRONE] - right[:, DRONE], true.sum(axis=1) - true[:, DRONE]
-    )
     workers, drones = recalls[WORKER], recalls[DRONE]
     if accuracy is None:
         raise ValueError("there are no clips to score")
@@ -102,16 +101,29 @@ def score(origins: Origins, predicted: Indices) -> Scores:
             label: dict(zip(LABELS, row, strict=True))
             for label, row in zip(LABELS, matrix, strict=True)
         },
-        accuracy=_estimate(accuracy),
+        accuracy=_interval(accuracy),
         balanced_accuracy=(
-            None if workers is None or drones is None else _estimate((workers + drones) / 2)
+            None if workers is None or drones is None else _interval((workers + drones) / 2)
         ),
         recall=_by_label(recalls),
         precision=_by_label(precisions),
-        false_drones_per_hour=(
-            None if false_drones is None else _estimate(false_drones * CLIPS_PER_HOUR)
-        ),
+        false_drones_per_hour=false_drone_rate(origins, predicted == DRONE),
     )
+
+
+def false_drone_rate(origins: Origins, called_drone: NDArray[np.bool_]) -> Interval | None:
+    """Return the seconds called `drone` in an hour of other audio; None without such audio."""
+    rest = origins.labels != DRONE
+    if not rest.any():
+        return None
+    unit = np.unique(origins.unit[rest], return_inverse=True)[1]
+    seconds = np.bincount(unit)
+    false = np.bincount(unit[called_drone[rest]], minlength=len(seconds))
+    units = _Resampler(np.column_stack([false, seconds]))
+    # False drones come in bouts, such as a passing mower. Supposing a whole unheard hour to be
+    # wrong would put the upper limit in the hundreds even after a flawless day.
+    draws = units.share(*units.counts.T, most_hits=_UNHEARD_FALSE_DRONES + 2 * false.max())
+    return None if draws is None else _interval(draws * CLIPS_PER_HOUR)
 
 
 class _Resampler:
@@ -122,42 +134,48 @@ class _Resampler:
     wrong, this would be the Clopper-Pearson interval, which is wider than it need be.
     """
 
-    def __init__(self, confusions: Indices) -> None:
+    def __init__(self, counts: Indices) -> None:
         # Equal units share one draw, since a sum of gamma variates is a gamma variate.
-        self.confusions, self._repeats = np.unique(confusions, axis=0, return_counts=True)
+        self.counts, self._repeats = np.unique(counts, axis=0, return_counts=True)
         self._rng = np.random.default_rng(0)
         self._weights = self._rng.standard_gamma(
             self._repeats, (_DRAWS, len(self._repeats)), np.float32
         )
 
-    def share(self, hits: Indices, totals: Indices) -> NDArray[np.float64] | None:
-        """Return rows of the measured share, lower draws and upper draws; None for 0 of 0."""
+    def share(
+        self, hits: Indices, totals: Indices, most_hits: float = np.inf
+    ) -> NDArray[np.float64] | None:
+        """Return rows of the measured share, lower draws and upper draws; None for 0 of 0.
+
+        The unit that stands for unheard recordings has at most `most_hits` hits.
+        """
         total = self._repeats @ totals
         if not total:
             return None
         # The size of the unit that a typical clip is in, so that tiny units cannot shrink it.
-        unheard = self._rng.standard_gamma(0.5, _DRAWS) * (self._repeats @ totals**2 / total)
+        size = self._repeats @ totals**2 / total
+        unheard = self._rng.standard_gamma(0.5, _DRAWS) * size
         drawn_hits, drawn_totals = (self._weights @ n.astype(np.float32) for n in (hits, totals))
         return np.stack(
             [
                 np.full(_DRAWS, self._repeats @ hits / total),
                 drawn_hits / (drawn_totals + unheard),
-                (drawn_hits + unheard) / (drawn_totals + unheard),
+                (drawn_hits + unheard * min(1, most_hits / size)) / (drawn_totals + unheard),
             ]
         )
 
 
-def _estimate(draws: NDArray[np.float64]) -> Estimate:
+def _interval(draws: NDArray[np.float64]) -> Interval:
     measured, lower, upper = draws
     value = float(measured[0])
     # Rounded because model files store them, and sums differ in their last bits between machines.
     low = round(float(np.quantile(lower, (1 - CONFIDENCE) / 2)), 4)
     high = round(float(np.quantile(upper, (1 + CONFIDENCE) / 2)), 4)
-    return Estimate(value, min(value, low), max(value, high))
+    return Interval(value, min(value, low), max(value, high))
 
 
-def _by_label(shares: list[NDArray[np.float64] | None]) -> dict[Label, Estimate | None]:
+def _by_label(shares: list[NDArray[np.float64] | None]) -> dict[Label, Interval | None]:
     return {
-        label: None if values is None else _estimate(values)
+        label: None if values is None else _interval(values)
         for label, values in zip(LABELS, shares, strict=True)
     }

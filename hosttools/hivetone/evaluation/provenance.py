@@ -18,7 +18,7 @@ MOST_FINGERPRINTS = 2048
 _Base64 = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{43}=$")]
 
 
-class Memory(BaseModel):
+class TrainingAudio(BaseModel):
     """Stored under `KEY` in the model's `training`. Another kind of fingerprint needs a new key."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -46,17 +46,17 @@ def remember(descriptors: Descriptors, labels: Indices) -> dict[str, Any]:
     """Return an entry for `Model.training`, given the clips that the model learned from."""
     count = min(len(descriptors), MOST_FINGERPRINTS)
     sample = descriptors["fingerprint"][np.arange(count) * len(descriptors) // count]
-    memory = Memory(
+    audio = TrainingAudio(
         clips=len(descriptors),
         pitch_rule=fit_pitch_rule(descriptors["pitch_hz"], labels),
         fingerprints=[base64.b64encode(row.tobytes()).decode() for row in sample],
     )
-    return {KEY: memory.model_dump(mode="json")}
+    return {KEY: audio.model_dump(mode="json")}
 
 
-def recall(model: Model) -> Memory | None:
-    """Return the model's memory; None where it has none that can be read."""
+def training_audio_of(model: Model) -> TrainingAudio | None:
+    """Return what the model keeps of its audio; None where it has nothing that can be read."""
     try:
-        return Memory.model_validate(model.training.get(KEY))
+        return TrainingAudio.model_validate(model.training.get(KEY))
     except ValidationError:
         return None

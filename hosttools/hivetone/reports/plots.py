@@ -76,7 +76,7 @@ def feature_map(masks: Mapping[str, NDArray[np.bool_]], offered: Sequence[Featur
         axes.set_title(name, loc="left", fontsize=10, pad=3)
         axes.tick_params(left=False)
         axes.spines[:].set_visible(False)
-    panels[-1].set_xlabel("cepstral coefficient")
+    panels[-1].set_xlabel("MFCC")
     return embed(figure, "A map of the features that are kept")
 
 

@@ -1,28 +1,32 @@
 """A model's figures as tables and sentences, the same in a terminal and on a page."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hivetone.model.classes import LABELS
 
 if TYPE_CHECKING:
     from hivetone.evaluation.assessment import Assessment
-    from hivetone.evaluation.leaks import SharedAudio
-    from hivetone.evaluation.metrics import Estimate, Scores
+    from hivetone.evaluation.leaks import Leaks
+    from hivetone.evaluation.metrics import Interval, Scores
 
 MISSING = "-"
 MOST_NAMED = 10
+WHAT_WAS_TESTED = (
+    "The figures are those of a model that learned from the rest alone. The model in the file was "
+    "then trained the same way on all the audio."
+)
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: list[str]
     rows: list[list[str]]
 
 
-def confusion_table(scores: "Scores") -> Table:
-    return Table(
+def confusion_table(scores: "Scores") -> TextTable:
+    return TextTable(
         ["true \\ called", *LABELS],
         [
             [label, *(f"{count:,}" for count in scores.confusion[label].values())]
@@ -32,8 +36,8 @@ def confusion_table(scores: "Scores") -> Table:
     )
 
 
-def class_table(scores: "Scores") -> Table:
-    return Table(
+def class_table(scores: "Scores") -> TextTable:
+    return TextTable(
         ["class", "clips", "units", "recall", "precision"],
         [
             [
@@ -49,9 +53,9 @@ def class_table(scores: "Scores") -> Table:
     )
 
 
-def rules_table(rules: Mapping[str, "Scores"]) -> Table:
+def rules_table(rules: Mapping[str, "Scores"]) -> TextTable:
     """Set models and baselines one under the other."""
-    return Table(
+    return TextTable(
         ["rule", "balanced accuracy", "accuracy", "false drones an hour"],
         [
             [
@@ -65,28 +69,38 @@ def rules_table(rules: Mapping[str, "Scores"]) -> Table:
     )
 
 
-def trade_off_table(assessment: "Assessment") -> Table | None:
+def trade_off_table(assessment: "Assessment") -> TextTable | None:
     curve, scores = assessment.curve, assessment.scores
     false_drones, recall = scores.false_drones_per_hour, scores.recall["drone"]
     if not (curve and false_drones and recall):
         return None
     own = (false_drones.value, recall.value)
-    points = {(point.false_drones_per_hour, point.drone_recall) for point in curve.landmarks()}
-    rows = [
+    rows = {
+        (point.false_drones_per_hour, point.drone_recall): replace(
+            false_drones,
+            value=point.false_drones_per_hour,
+            low=point.false_drones_per_hour_low,
+            high=point.false_drones_per_hour_high,
+        )
+        for point in curve.landmarks
+    } | {own: false_drones}
+    return TextTable(
+        ["bar for drone", "drones found", "false drones an hour"],
         [
-            "this model" if point == own else "stricter" if point < own else "looser",
-            f"{point[1] * 100:.1f} %",
-            f"{point[0]:,.1f}",
-        ]
-        for point in sorted(points | {own})
-    ]
-    return Table(["bar for drone", "drones found", "false drones an hour"], rows)
+            [
+                "this model" if point == own else "stricter" if point < own else "looser",
+                f"{point[1] * 100:.1f} %",
+                rows[point].amount(),
+            ]
+            for point in sorted(rows)
+        ],
+    )
 
 
 def interval_note(scores: "Scores") -> str:
     note = (
         f"The ranges are 95 % intervals over whole units ({scores.units}), since seconds of one "
-        "recording are alike. More units narrow them; longer ones do not."
+        "recording are alike. More units narrow them."
     )
     if (balanced := scores.balanced_accuracy) and balanced.low <= 0.5 < balanced.value:
         note += " Chance, a balanced accuracy of 50 %, is not ruled out."
@@ -106,15 +120,18 @@ def baseline_warning(assessment: "Assessment") -> str | None:
     return f'On this audio the model\'s balanced accuracy is no better than that of "{best}".'
 
 
-def shared_audio_warning(pairs: Sequence["SharedAudio"], tested: int) -> list[str]:
+def shared_audio_warning(leaks: "Leaks") -> list[str]:
     """Return a sentence and then one line for each pair of files; nothing if none is shared."""
-    if not pairs:
+    if not (pairs := leaks.pairs):
         return []
-    shared = sum(pair.clips for pair in pairs)
+    effect = (
+        "They were left out of the test."
+        if leaks.left_out
+        else "Nothing else was left to test, so these figures are not those of new audio."
+    )
     return [
-        f"The same audio is on both sides of the split: {shared:,} of "
-        f"{tested:,} held-out clips are duplicates of training clips, so these "
-        "figures are not those of new audio. Remove the copies, or put them in one group.",
+        f"The same audio is on both sides of the split: {leaks.clips:,} held-out clips are "
+        f"duplicates of training clips. {effect} Remove the copies, or put them in one group.",
         *shortened(
             [f"{pair.held_out} repeats {pair.clips:,} s of {pair.training}" for pair in pairs]
         ),
@@ -126,5 +143,5 @@ def shortened(lines: list[str]) -> list[str]:
     return [*lines[:MOST_NAMED], f"and {more:,} more"] if more > 1 else lines
 
 
-def percent(estimate: "Estimate | None") -> str:
+def percent(estimate: "Interval | None") -> str:
     return estimate.percent() if estimate else MISSING

@@ -1,4 +1,4 @@
-"""Training examples for outdoors: the recorded clips as other places would have sounded them."""
+"""Training examples for outdoors: the recorded clips, as they might sound at other places."""
 
 from dataclasses import dataclass
 
@@ -123,7 +123,7 @@ class Augmenter:
         return bees
 
     def _disguised(self, noises: Power, bees: Indices) -> Power:
-        """Give some noises the broad spectrum of a flight, or the microphone would give it away."""
+        """Give some noises the broad spectrum of a flight, so that it is no sign of a bee."""
         some = self._some(DISGUISED_SHARE)
         wanted = self._corpus.log_mel(self._rng.choice(bees, len(some))).mean(axis=1)
         gains_db = (wanted - floored_db(noises[some]).mean(axis=1)) @ self._smoothing

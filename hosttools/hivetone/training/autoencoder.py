@@ -18,7 +18,7 @@ RECONSTRUCTION_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
-class Schedule:
+class LearningSchedule:
     steps: int
     batch: int
     learning_rate: float
@@ -128,7 +128,7 @@ class Autoencoder:
         self,
         features: Floats,
         labels: NDArray[np.intp],
-        schedule: Schedule,
+        schedule: LearningSchedule,
         on_step: Callable[[int], None],
     ) -> None:
         """Run AdamW with a rate that rises briefly and then falls to nothing."""

@@ -163,7 +163,9 @@ def _fill(corpus: Corpus, progress: Progress) -> list[UnusableAudio]:
     def store(rows: Indices, clips: Clips) -> None:
         log_mel = extractor.log_mel(clips)
         corpus.features[rows] = extractor.pool(log_mel)
-        corpus.descriptors[rows] = measure_descriptors(clips, rate)
+        follows = np.diff(corpus.second[rows], prepend=np.nan) == 1
+        follows &= np.diff(file_of_row[rows], prepend=-1) == 0
+        corpus.descriptors[rows] = measure_descriptors(clips, rate, follows)
         if corpus.recipe.head:
             corpus.bands_q6[rows] = np.round(log_mel * _STEPS_PER_DB)
 

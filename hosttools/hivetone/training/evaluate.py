@@ -1,7 +1,7 @@
 """Scoring a model on labelled audio, alone or against an older one. Needs no torch."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,20 @@ from hivetone.audio.splits import Indices, Origins
 from hivetone.dataset.labels import Dataset, load_labelled
 from hivetone.evaluation.assessment import Assessment, assess
 from hivetone.evaluation.baselines import fit_pitch_rule
-from hivetone.evaluation.comparison import Comparison, Verdict, compare
-from hivetone.evaluation.leaks import find_duplicates
+from hivetone.evaluation.comparison import ComparisonVerdict, ModelComparison, compare
+from hivetone.evaluation.leaks import find_copies
 from hivetone.evaluation.metrics import Scores, score
-from hivetone.evaluation.provenance import Memory, recall
+from hivetone.evaluation.provenance import TrainingAudio, training_audio_of
 from hivetone.model.file import Model, load_model
+from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result, plain
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.recipes import PAPER
 
 
 @dataclass(frozen=True)
-class Familiar:
+class TrainingOverlap:
     """The part of the audio that a model learned from."""
 
     clips: int
@@ -34,11 +36,11 @@ class Familiar:
 
 
 @dataclass(frozen=True)
-class Rival:
+class OldModel:
     model_id: str
     scores: Scores
-    trained_on: Familiar
-    comparison: Comparison
+    trained_on: TrainingOverlap
+    comparison: ModelComparison
     """Over all the audio, training audio included."""
 
 
@@ -47,31 +49,31 @@ class Unheard:
     """Figures for the recordings alone of which neither model learned a second."""
 
     scores: Scores
-    comparison: Comparison | None
+    comparison: ModelComparison | None
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Result):
     model_id: str
     assessment: Assessment
     pitch_rule_saw_this_audio: bool
     """The model holds no pitch rule from its training, so the baseline had the best one here."""
-    trained_on: Familiar
-    against: Rival | None
+    trained_on: TrainingOverlap
+    against: OldModel | None
     unheard: Unheard | None
     """Given where some recordings are training audio, and some are known not to be."""
     skipped: list[UnusableAudio]
     unlabelled: list[Path]
 
     @property
-    def fair_comparison(self) -> Comparison | None:
+    def fair_comparison(self) -> ModelComparison | None:
         """The comparison without either model's training audio; None where nothing is left."""
         if self.against and not (self.trained_on.clips or self.against.trained_on.clips):
             return self.against.comparison
         return self.unheard.comparison if self.unheard else None
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> ComparisonVerdict | None:
         if not self.against:
             return None
         return self.fair_comparison.verdict if self.fair_comparison else "not distinguishable"
@@ -80,27 +82,27 @@ class Evaluation:
         return {
             "model_id": self.model_id,
             **self.assessment.to_json(),
-            "trained_on": asdict(self.trained_on),
+            "trained_on": plain(self.trained_on),
             "verdict": self.verdict,
-            "against": self.against and asdict(self.against),
-            "unheard": self.unheard and asdict(self.unheard),
-            "skipped": [each.as_json() for each in self.skipped],
-            "unlabelled": self.unlabelled,
+            "against": plain(self.against),
+            "unheard": plain(self.unheard),
+            "skipped": plain([each.as_json() for each in self.skipped]),
+            "unlabelled": plain(self.unlabelled),
         }
 
 
 def evaluate(
-    model: Path,
-    data: Sequence[Path],
+    model: StrPath,
+    data: StrPaths,
     *,
-    against: Path | None = None,
+    against: StrPath | None = None,
     group_by: str | None = None,
     labels: Mapping[str, str] | None = None,
     progress: Progress = QUIET,
 ) -> Evaluation:
     """Score every labelled second. With `against`, on the seconds that both models can use."""
-    models = [load_model(path) for path in (model, against) if path]
-    dataset = load_labelled(data, group_by=group_by, labels=labels)
+    models = [load_model(Path(path)) for path in (model, against) if path]
+    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels)
     for note in dataset.left_out_notes():
         progress.note(note)
     corpus, features = _read(dataset, models, progress)
@@ -109,24 +111,24 @@ def evaluate(
     origins, descriptors = corpus.origins, corpus.descriptors
     decisions = [each.network.decide(own) for each, own in zip(models, features, strict=True)]
     answers = [each.labels for each in decisions]
-    memories = [recall(each) for each in models]
-    heard = [_heard(corpus, memory) for memory in memories]
-    familiar = [_familiar(origins, *pair) for pair in zip(heard, memories, strict=True)]
+    remembered = [training_audio_of(each) for each in models]
+    heard = [_heard(corpus, memory) for memory in remembered]
+    overlap = [_overlap(origins, *pair) for pair in zip(heard, remembered, strict=True)]
 
-    own_rule = memories[0].pitch_rule if memories[0] else None
+    own_rule = remembered[0].pitch_rule if remembered[0] else None
     rule = own_rule or fit_pitch_rule(descriptors["pitch_hz"], origins.labels)
-    rival = None
+    old_model = None
     if against:
-        rival = Rival(
-            models[1].id, score(origins, answers[1]), familiar[1], compare(origins, *answers)
+        old_model = OldModel(
+            models[1].id, score(origins, answers[1]), overlap[1], compare(origins, *answers)
         )
     return Evaluation(
         model_id=models[0].id,
         assessment=assess(models[0].network, decisions[0], origins, descriptors, rule),
         pitch_rule_saw_this_audio=rule is not own_rule,
-        trained_on=familiar[0],
-        against=rival,
-        unheard=_unheard(origins, np.logical_or.reduce(heard), memories, answers),
+        trained_on=overlap[0],
+        against=old_model,
+        unheard=_unheard(origins, np.logical_or.reduce(heard), remembered, answers),
         skipped=corpus.skipped,
         unlabelled=dataset.unlabelled,
     )
@@ -154,14 +156,16 @@ def _read(
     return corpora[0], [features[model.id] for model in models]
 
 
-def _heard(corpus: Corpus, memory: Memory | None) -> NDArray[np.bool_]:
+def _heard(corpus: Corpus, memory: TrainingAudio | None) -> NDArray[np.bool_]:
     if memory is None:
         return np.zeros(len(corpus.descriptors), bool)
-    return find_duplicates(corpus.descriptors["fingerprint"], memory.unpacked()) >= 0
+    return find_copies(corpus.descriptors, memory.unpacked()) >= 0
 
 
-def _familiar(origins: Origins, heard: NDArray[np.bool_], memory: Memory | None) -> Familiar:
-    return Familiar(
+def _overlap(
+    origins: Origins, heard: NDArray[np.bool_], memory: TrainingAudio | None
+) -> TrainingOverlap:
+    return TrainingOverlap(
         clips=int(heard.sum()),
         files=[origins.files[file] for file in np.unique(origins.file[heard])],
         complete=memory is not None and memory.complete,
@@ -171,10 +175,10 @@ def _familiar(origins: Origins, heard: NDArray[np.bool_], memory: Memory | None)
 def _unheard(
     origins: Origins,
     heard: NDArray[np.bool_],
-    memories: list[Memory | None],
+    remembered: list[TrainingAudio | None],
     answers: list[Indices],
 ) -> Unheard | None:
-    shortest = max(memory.shortest_noticed if memory else np.inf for memory in memories)
+    shortest = max(memory.shortest_noticed if memory else np.inf for memory in remembered)
     rows = ~np.isin(origins.unit, origins.unit[heard])
     rows &= np.bincount(origins.unit)[origins.unit] >= shortest
     if not heard.any() or not rows.any():

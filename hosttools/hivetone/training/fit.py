@@ -14,7 +14,7 @@ from hivetone.model.frontend import Floats
 from hivetone.model.network import MAX_SCALE, Decisions, Network
 from hivetone.progress import QUIET, Progress
 from hivetone.training.augmentation import Augmenter
-from hivetone.training.autoencoder import Autoencoder, Schedule
+from hivetone.training.autoencoder import Autoencoder, LearningSchedule
 from hivetone.training.corpus import Corpus
 from hivetone.training.operating_point import (
     TradeOff,
@@ -37,10 +37,10 @@ _ROUNDS = ((400, 1.5e-2), (1200, 1.2e-2))
 """Steps and peak learning rate, before and after the validation recordings join."""
 _DECAY = 0.6
 _JITTER = {"mean": 0.2, "max": 0.8}
-"""One frame decides a maximum, so it tells more about that clip than about its class."""
+"""Noise on the scaled features. A maximum gets more, because a single frame decides it."""
 _OTHER_LEAD = 1.5
 _LEAD_WITH_RECORDED_OTHER = 4.0
-"""Recorded noise says that the site has some, so more drones in noise are given up for it."""
+"""A user who recorded noise has a noisy site, so the model is made stricter there."""
 _CLIPS_FOR_FULL_EFFORT = 600
 _LEAST_EFFORT = 0.2
 _LASSO_EXAMPLES = 10_000
@@ -125,7 +125,7 @@ def _fit_on_workers(
     autoencoder = Autoencoder(
         corpus.recipe, workers.min(axis=0), _scales(np.ptp(workers, axis=0)), rng
     )
-    schedule = Schedule(int(np.clip(2 * len(workers), 300, 3000)), 64, 5e-3)
+    schedule = LearningSchedule(int(np.clip(2 * len(workers), 300, 3000)), 64, 5e-3)
     autoencoder.learn(
         workers,
         np.full(len(workers), WORKER),
@@ -152,7 +152,7 @@ def _fit_with_head(
     paths: dict[str, LassoPath] = {}
     chosen: dict[str, int] = {}
     if mask is None:
-        # With the jitter that the network will meet, so that no place goes to what it drowns.
+        # The LASSO sees the same noise as the network, so it skips features that the noise hides.
         sample: Floats = examples.features[:_LASSO_EXAMPLES]
         sample = sample + rng.normal(0, jitter * sample.std(axis=0), sample.shape)
         paths, chosen = _two_lassos(
@@ -166,7 +166,7 @@ def _fit_with_head(
     )
     lead = _LEAD_WITH_RECORDED_OTHER if OTHER in corpus.labels[rows] else _OTHER_LEAD
     first, second = (
-        Schedule(round(steps * effort), 512, rate, _DECAY, jitter[mask], lead)
+        LearningSchedule(round(steps * effort), 512, rate, _DECAY, jitter[mask], lead)
         for steps, rate in _ROUNDS
     )
     total = first.steps + second.steps

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hivetone.evaluation.metrics import FALSE_DRONE_COST
 from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.network import Decisions, Network
 
 MARGINS = np.linspace(-2, 6, 33)
 LEAST_MARGIN = 0.75
-FALSE_DRONE_COST = 5.0
-"""A false drone counts as this many missed ones."""
 
 REJECTED_BEES = 0.001
+"""The share of validation flights whose reconstruction error lies above the threshold."""
 
 
 @dataclass(frozen=True)

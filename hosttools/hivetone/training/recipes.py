@@ -45,7 +45,7 @@ FIELD: Final = Recipe(
     front_end=FrontEnd(
         sample_rate=16000, frame_length=1024, hop=512, bands=40, low_hz=100, high_hz=3300
     ),
-    # Coefficient 0 is the level, and no other depends on it.
+    # MFCC 0 is the loudness. Leaving it out makes the answers the same at any gain.
     offered=tuple(
         Feature(pooling=pooling, coefficient=coefficient)
         for pooling in ("mean", "max")

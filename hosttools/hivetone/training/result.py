@@ -13,15 +13,23 @@ from hivetone.evaluation.metrics import Scores
 from hivetone.model.classes import LABELS, Label
 from hivetone.model.file import Model
 from hivetone.model.network import Decisions
+from hivetone.model.readiness import Readiness
+from hivetone.results import Result, plain
 from hivetone.training.corpus import Corpus
 from hivetone.training.fit import Fit
 
 
 @dataclass(frozen=True)
-class TrainingResult:
+class TrainingResult(Result):
+    path: Path
+    report: Path | None
     model: Model
+    verdict: Readiness
     corpus: Corpus
     fit: Fit
+    """The model that was written, which learned from all the audio."""
+    tested: Fit
+    """The model that the figures describe, which learned from `split.train` alone."""
     held_out: HeldOut
     decisions: Decisions
     """For the clips of `split.test`."""
@@ -43,6 +51,9 @@ class TrainingResult:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "verdict": self.verdict.model_dump(mode="json"),
+            "model": str(self.path),
+            "report": plain(self.report),
             "model_id": self.model.id,
             "recipe": self.model.recipe,
             "clips_by_class": clips_by_class(self.corpus),
@@ -50,8 +61,8 @@ class TrainingResult:
             "high_hz": self.model.front_end.high_hz,
             "held_out": self.held_out.to_json(),
             "unquantised_balanced_accuracy": self.unquantised_balanced_accuracy,
-            "skipped": [each.as_json() for each in self.skipped],
-            "unlabelled": self.unlabelled,
+            "skipped": plain([each.as_json() for each in self.skipped]),
+            "unlabelled": plain(self.unlabelled),
         }
 
 

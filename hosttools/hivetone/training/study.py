@@ -1,7 +1,7 @@
 """The paper's experiment on any recordings, over several seeds and under two splits."""
 
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from hivetone.audio.splits import Indices, Origins, Split, hold_out
 from hivetone.dataset.labels import load_labelled
 from hivetone.errors import InputError
-from hivetone.evaluation.leaks import find_shared_audio
+from hivetone.evaluation.leaks import without_leaks
 from hivetone.evaluation.metrics import confusion_matrix
 from hivetone.model.classes import DRONE, WORKER
+from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.training import published
 from hivetone.training.corpus import Corpus, extract
@@ -46,8 +47,8 @@ class _Trial:
 
 
 def study(
-    data: Sequence[Path],
-    output: Path,
+    data: StrPaths,
+    output: StrPath,
     *,
     seeds: int = 5,
     group_by: str | None = None,
@@ -57,8 +58,9 @@ def study(
     """Run the experiment with seeds 0 to `seeds` - 1, and write its page to `output`."""
     if not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"{seeds} seeds were asked for. Use 1 to {MOST_SEEDS}.")
+    output = Path(output)
     check_study_page(output)
-    dataset = load_labelled(data, group_by=group_by, labels=labels)
+    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels)
     bees = [labelled for labelled in dataset.recordings if labelled.label != "other"]
     if missing := sorted({"worker", "drone"} - {labelled.label for labelled in bees}):
         raise InputError(
@@ -73,7 +75,11 @@ def study(
     workers, drones = np.bincount(corpus.labels, minlength=2)
     progress.note(f"Seconds of audio: {workers:,} worker, {drones:,} drone")
     corpus.note_muted(progress)
-    splits = [hold_out(corpus.origins, seed=seed) for seed in range(seeds)]
+    checked = [
+        without_leaks(corpus.origins, corpus.descriptors, hold_out(corpus.origins, seed=seed))
+        for seed in range(seeds)
+    ]
+    splits = [split for split, _ in checked]
     trials = _run_trials(corpus, splits, progress)
 
     progress.advance("Drawing the page")
@@ -81,11 +87,13 @@ def study(
     sets += [(name, *entry) for name, entry in published.WITHOUT_SELECTION.items()]
     scored = [_score_row(trials, number, *entry) for number, entry in enumerate(sets)]
     result = Study(
+        page=output,
         corpus=corpus,
         seeds=seeds,
         split=splits[0],
-        shared_audio=find_shared_audio(
-            corpus.origins, corpus.descriptors["fingerprint"], splits[0].train, splits[0].test
+        leaks=max(
+            (leaks for _, leaks in checked),
+            key=lambda each: (bool(each.pairs) and not each.left_out, each.clips),
         ),
         path=trials["held_out"][0].path,
         selection=[_selection_row(trials, alpha) for alpha in published.BY_ALPHA],

@@ -34,9 +34,9 @@ def check_study_page(path: Path) -> None:
     check_output(path, is_page(_KIND))
 
 
-def selection_table(study: "Study", field: str) -> tables.Table:
+def selection_table(study: "Study", field: str) -> tables.TextTable:
     """Return one column of Table 1: `features`, `aic` or `bic`."""
-    return tables.Table(
+    return tables.TextTable(
         ["alpha", "published", *WAY_NAMES.values()],
         [
             [
@@ -49,10 +49,10 @@ def selection_table(study: "Study", field: str) -> tables.Table:
     )
 
 
-def score_table(rows: Sequence["ScoreRow"], metric: str) -> tables.Table:
+def score_table(rows: Sequence["ScoreRow"], metric: str) -> tables.TextTable:
     """Return one column of Table 2 or 3, in %."""
     printed = [metric] if metric in published.Percentages._fields else []
-    return tables.Table(
+    return tables.TextTable(
         ["features", *("published" for _ in printed), *WAY_NAMES.values()],
         [
             [
@@ -85,7 +85,7 @@ def write_study_page(path: Path, study: "Study") -> None:
         drones=f"{drones:,}",
         front_end=corpus.front_end,
         warnings=[
-            tables.shared_audio_warning(study.shared_audio, len(study.split.test)),
+            tables.shared_audio_warning(study.leaks),
             ["Some files were left out:", *tables.shortened(skipped)] if skipped else [],
         ],
         best=next(row for row in study.by_count if row.features == published.BEST_COUNT),

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from hivetone.audio.splits import Split
-from hivetone.evaluation.leaks import SharedAudio
+from hivetone.evaluation.leaks import Leaks
+from hivetone.results import Result, plain
 from hivetone.training import published
 from hivetone.training.corpus import Corpus
 from hivetone.training.selection import LassoPath
@@ -45,13 +46,16 @@ class ScoreRow:
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(Result):
+    page: Path
     corpus: Corpus
     seeds: int
     split: Split
-    """The first seed's held-out split. The next two fields are of that split too."""
-    shared_audio: list[SharedAudio]
+    """The first seed's held-out split."""
     path: LassoPath
+    """Of that split."""
+    leaks: Leaks
+    """Of the seed that had the worst."""
     selection: list[SelectionRow]
     by_count: list[ScoreRow]
     without_selection: list[ScoreRow]
@@ -62,13 +66,14 @@ class Study:
             return [asdict(row) | {"published": row.published._asdict()} for row in table]
 
         return {
+            "page": str(self.page),
             "clips": len(self.corpus.labels),
             "seeds": self.seeds,
             "split": self.split.description,
-            "shared_audio": [asdict(pair) for pair in self.shared_audio],
+            "shared_audio": plain(self.leaks.pairs),
             "table_1": rows(self.selection),
             "table_2": rows(self.by_count),
             "table_3": rows(self.without_selection),
-            "skipped": [each.as_json() for each in self.corpus.skipped],
-            "unlabelled": self.unlabelled,
+            "skipped": plain([each.as_json() for each in self.corpus.skipped]),
+            "unlabelled": plain(self.unlabelled),
         }

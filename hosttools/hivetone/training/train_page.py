@@ -41,10 +41,11 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
         seconds=", ".join(
             f"{n:,} s of {name}" for name, n in zip(LABELS, counts, strict=True) if n
         ),
-        split=result.split.description,
+        verdict=result.verdict,
+        split=f"{result.split.description} {tables.WHAT_WAS_TESTED}",
         scores=scores,
         warnings=[
-            tables.shared_audio_warning(result.held_out.shared_audio, len(result.split.test)),
+            tables.shared_audio_warning(result.held_out.leaks),
             [beaten] if beaten else [],
             ["Some files were left out:", *tables.shortened(skipped)] if skipped else [],
         ],
@@ -74,7 +75,7 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
     )
 
 
-def _weakest_units(result: "TrainingResult") -> tables.Table:
+def _weakest_units(result: "TrainingResult") -> tables.TextTable:
     origins = result.corpus.origins[result.split.test]
     matrices = unit_confusions(origins, result.decisions.labels)
     clips, right = matrices.sum(axis=(1, 2)), matrices.trace(axis1=1, axis2=2)
@@ -88,7 +89,7 @@ def _weakest_units(result: "TrainingResult") -> tables.Table:
         ]
         for at in np.lexsort((right / clips, right - clips))[:_MOST_UNITS]
     ]
-    return tables.Table(["held out", "label", "clips", "right"], rows)
+    return tables.TextTable(["held out", "label", "clips", "right"], rows)
 
 
 def _confusion_plot(result: "TrainingResult") -> Markup:
@@ -108,16 +109,15 @@ def _trade_off_plot(result: "TrainingResult") -> Markup:
     false_drones, recall = scores.false_drones_per_hour, scores.recall["drone"]
     if curve and false_drones and recall:
         colour = COLOURS["drone"]
-        corners = curve.corners()
         axes.step(
-            np.append(corners.false_drones_per_hour, CLIPS_PER_HOUR),
-            100 * np.append(corners.drone_recall, corners.drone_recall[-1]),
+            np.append(curve.false_drones_per_hour, CLIPS_PER_HOUR),
+            100 * np.append(curve.drone_recall, curve.drone_recall[-1]),
             where="post",
             color=colour,
             label="held out",
         )
         axes.plot(false_drones.value, 100 * recall.value, "o", color=colour, clip_on=False)
-    if validation := result.fit.tradeoff:
+    if validation := result.tested.tradeoff:
         points = CLIPS_PER_HOUR * validation.false_drone_rate, 100 * validation.drone_recall
         axes.plot(*points, "--", color=plots.FAINT, label="validation")
         axes.plot(*(axis[validation.chosen] for axis in points), "o", color=plots.FAINT)
@@ -134,7 +134,7 @@ def _error_plot(result: "TrainingResult") -> Markup:
     axes = figure.subplots()
     labels = result.corpus.labels[result.split.test]
     errors = np.maximum(result.decisions.errors, 1e-6)
-    threshold = max(result.model.network.threshold, 1e-6)
+    threshold = max(result.tested.model.network.threshold, 1e-6)
     edges = np.geomspace(min(errors.min(), threshold) / 1.2, max(errors.max(), threshold) * 1.2, 36)
     for number in np.unique(labels):
         counts, label = np.histogram(errors[labels == number], edges)[0], LABELS[number]
@@ -147,7 +147,7 @@ def _error_plot(result: "TrainingResult") -> Markup:
 
 
 def _feature_count_plot(result: "TrainingResult") -> Markup:
-    lasso = next(iter(result.fit.paths.values()))
+    lasso = next(iter(result.tested.paths.values()))
     counts, rows = np.unique(lasso.kept, return_index=True)
     counts, rows = counts[counts > 0], rows[counts > 0]
     corpus = result.corpus

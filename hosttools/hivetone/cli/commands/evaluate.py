@@ -9,8 +9,8 @@ from hivetone.cli.scores import print_assessment, print_warning, show_table
 from hivetone.reports import tables
 
 if TYPE_CHECKING:
-    from hivetone.evaluation.comparison import Change, Comparison
-    from hivetone.training.evaluate import Evaluation, Familiar
+    from hivetone.evaluation.comparison import FigureChange, ModelComparison
+    from hivetone.training.evaluate import Evaluation, TrainingOverlap
 
 
 @click.command("evaluate")
@@ -73,7 +73,7 @@ def _print_evaluation(result: "Evaluation") -> None:
         )
 
 
-def _print_comparison(comparison: "Comparison") -> None:
+def _print_comparison(comparison: "ModelComparison") -> None:
     from hivetone.evaluation.comparison import FEWEST_UNITS
 
     link = "from" if comparison.verdict == "not distinguishable" else "than"
@@ -81,32 +81,39 @@ def _print_comparison(comparison: "Comparison") -> None:
     if not comparison.differing_clips:
         click.echo("  The two give the same answer for every clip.")
         return
-    recall = comparison.mean_recall
-    click.echo(
-        f"  Mean recall of the classes: {recall.old * 100:.1f} % to {recall.new * 100:.1f} % "
-        f"({_evidence(recall)})."
-    )
+    shares = {
+        "Drones found": comparison.drone_recall,
+        "Drone score (found, less five times the false share)": comparison.drone_score,
+        "Balanced accuracy": comparison.balanced_accuracy,
+        "Mean recall of the classes": comparison.mean_recall,
+    }
+    for name, share in shares.items():
+        if share:
+            click.echo(
+                f"  {name}: {share.old * 100:.1f} % to {share.new * 100:.1f} % ({_evidence(share)})."
+            )
     if false := comparison.false_drones_per_hour:
         click.echo(
             f"  False drones an hour: {false.old:,.1f} to {false.new:,.1f} ({_evidence(false)})."
         )
-    if recall.units_better + recall.units_worse < FEWEST_UNITS:
+    deciding = (comparison.drone_score, comparison.mean_recall)
+    if max(each.units_better + each.units_worse for each in deciding) < FEWEST_UNITS:
         click.echo(
             f"  The models must differ on at least {FEWEST_UNITS} files or groups to rule out "
             "luck. Add recordings."
         )
 
 
-def _evidence(change: "Change") -> str:
+def _evidence(change: "FigureChange") -> str:
     chance = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
     return f"gains on {change.units_better}, loses on {change.units_worse}; {chance}"
 
 
-def _warn_of_training_audio(who: str, familiar: "Familiar", clips: int) -> None:
-    if familiar.clips:
-        least = "" if familiar.complete else "at least "
+def _warn_of_training_audio(who: str, overlap: "TrainingOverlap", clips: int) -> None:
+    if overlap.clips:
+        least = "" if overlap.complete else "at least "
         sentence = (
-            f"{who} was trained on {least}{familiar.clips:,} of these {clips:,} clips, which "
+            f"{who} was trained on {least}{overlap.clips:,} of these {clips:,} clips, which "
             "flatters it. Use recordings that it has not heard. The clips are in:"
         )
-        print_warning([sentence, *tables.shortened([str(path) for path in familiar.files])])
+        print_warning([sentence, *tables.shortened([str(path) for path in overlap.files])])

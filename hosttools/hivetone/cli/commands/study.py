@@ -44,7 +44,7 @@ def command(
             data, output, seeds=seeds, group_by=group_by, labels=labels, progress=progress
         )
     if as_json:
-        print_json({"page": output} | result.to_json())
+        print_json(result.to_json())
     else:
         _print_study(result)
         click.echo(f"\nWrote {output}, with AIC, BIC, recall, precision, F1 and the figures.")
@@ -63,4 +63,4 @@ def _print_study(result: "Study") -> None:
     ):
         click.echo(f"\n{title}")
         print_table(table.header, table.rows)
-    print_warning(shared_audio_warning(result.shared_audio, len(result.split.test)))
+    print_warning(shared_audio_warning(result.leaks))

@@ -4,7 +4,7 @@ import click
 
 from hivetone.cli.options import data_argument, group_by_option, label_option
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
-from hivetone.cli.scores import print_held_out
+from hivetone.cli.scores import print_held_out, print_verdict
 
 
 @click.command("train")
@@ -57,8 +57,9 @@ def command(
             progress=progress,
         )
     if as_json:
-        print_json({"model": output, "report": report} | result.to_json())
+        print_json(result.to_json())
     else:
+        print_verdict(result.verdict)
         print_held_out(result.held_out)
         model = result.model
         click.echo(
