@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.errors import InputError
-from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
+from hivetone.model.classes import DRONE, OTHER, STANDARD, WORKER, Classes
 
 HELD_OUT_SHARE = 0.25
 
@@ -40,13 +40,15 @@ class Origins:
     """Where each clip comes from. Index it with a mask or with rows to get those of some clips."""
 
     labels: Indices
-    """For each clip, an index into `LABELS`."""
+    """For each clip, an index into `classes.names`."""
     unit: Indices
     """For each clip, an index into `units`."""
     file: Indices
     """For each clip, an index into `files`."""
     units: tuple[Unit, ...]
     files: tuple[Path, ...]
+    classes: Classes = STANDARD
+    """Worker, drone and other, in that order, and then the user's own."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -56,8 +58,9 @@ class Origins:
 
     def class_counts(self) -> Indices:
         """Return the number of clips, shaped (units, classes)."""
-        cells = self.unit * len(LABELS) + self.labels
-        return np.bincount(cells, minlength=len(self.units) * len(LABELS)).reshape(-1, len(LABELS))
+        size = len(self.classes)
+        cells = self.unit * size + self.labels
+        return np.bincount(cells, minlength=len(self.units) * size).reshape(-1, size)
 
     def describe_units(self) -> str:
         """Return the likes of "5 files" or "2 groups and 1 file"."""
@@ -120,7 +123,7 @@ def _require_units(origins: Origins, needed: int, purpose: str) -> None:
         units = np.unique(own.unit)
         if len(units) >= needed:
             continue
-        name = LABELS[label]
+        name = origins.classes.names[label]
         if not len(units):
             raise InputError(
                 f"There is no {name} audio, and both worker and drone audio are needed. "
@@ -144,9 +147,9 @@ def _stratify(
     present = counts.any(axis=0)
     free = np.flatnonzero((given < 0) & counts.any(axis=1))
     start = np.array([shares[given == part].sum(axis=0) for part in range(len(targets))])
-    # Reaching a part that lacks a class outweighs any imbalance, and the bees outweigh `other`.
-    urgency = np.full(len(LABELS), 100.0)
-    urgency[OTHER] = 10.0
+    # Reaching a part that lacks a class outweighs any imbalance, and the bees outweigh the rest.
+    urgency = np.full(counts.shape[1], 100.0)
+    urgency[OTHER:] = 10.0
     unavoidable = np.maximum(len(targets) - (counts > 0).sum(axis=0), 0) @ (urgency * present)
     # Small units even out by themselves, and each attempt costs a pass over all of them.
     attempts = _ATTEMPTS if len(free) < 2000 else 2
@@ -182,11 +185,11 @@ def _split(origins: Origins, is_test: NDArray[np.bool_]) -> Split:
             "The files are single clips with no group, so each class gives one contiguous "
             "stretch in natural file order: neighbours may be cut from one recording."
         )
-    if all(origins.units[unit].kind != "group" for unit in set(test.unit[test.labels != OTHER])):
+    if all(origins.units[unit].kind != "group" for unit in set(test.unit[test.labels < OTHER])):
         sentences.append(
             "The bees have no groups, so this does not test another hive, day or site."
         )
-    for label, name in enumerate(LABELS):
+    for label, name in enumerate(origins.classes.names):
         sides = is_test[origins.labels == label]
         if len(sides) and not sides.any():
             sentences.append(f"No `{name}` audio could be spared for the test.")

@@ -3,15 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Final, Literal
+from typing import Final
 
 from hivetone.errors import InputError, did_you_mean
-from hivetone.model.classes import LABELS, Label
+from hivetone.model.classes import STANDARD, Classes
 
 UNSURE: Final = "unsure"
 """Audio that someone looked at and wants left out."""
 
-Meaning = Label | Literal["unsure"]
+Meaning = str
+"""The name of a class, or `UNSURE`."""
 
 _WORDS: dict[str, Meaning] = {
     "worker": "worker",
@@ -35,13 +36,18 @@ def _spelling(text: str) -> str:
 class Vocabulary:
     """The built-in words, and the user's own, which win over them."""
 
-    def __init__(self, own_words: Mapping[str, str] | None = None) -> None:
-        self._meanings = dict(_BUILT_IN)
+    def __init__(
+        self, own_words: Mapping[str, str] | None = None, classes: Classes = STANDARD
+    ) -> None:
+        self._listed = ", ".join(classes.names)
+        plurals = {f"{_spelling(name)}s": name for name in classes.own}
+        targets = plurals | _BUILT_IN | {_spelling(name): name for name in classes.own}
+        self._meanings = dict(targets)
         for name, target in (own_words or {}).items():
-            if (meaning := _BUILT_IN.get(_spelling(target))) is None:
+            if (meaning := targets.get(_spelling(target))) is None:
                 raise InputError(
-                    f"--label {name}={target}: the class must be {', '.join(LABELS)} or {UNSURE} "
-                    f"(to leave it out).{did_you_mean(target, _BUILT_IN)}"
+                    f"--label {name}={target}: the class must be {self._listed} or {UNSURE} "
+                    f"(to leave it out).{did_you_mean(target, targets)}"
                 )
             self._meanings[_spelling(name)] = meaning
         words = sorted(filter(None, self._meanings), key=len, reverse=True)
@@ -62,7 +68,7 @@ class Vocabulary:
 
     def unknown(self, word: str, where: str) -> InputError:
         return InputError(
-            f"{where}: the label {word!r} is none of {', '.join(LABELS)} or {UNSURE}."
+            f"{where}: the label {word!r} is none of {self._listed} or {UNSURE}."
             f"{did_you_mean(word, self._meanings)} Correct it, or say what it means with "
-            f'--label "{word}=CLASS".'
+            f'--label "{word}=CLASS". When training, --class "{word}" makes it a class of its own.'
         )

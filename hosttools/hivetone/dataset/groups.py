@@ -9,13 +9,15 @@ import numpy as np
 from hivetone.audio.finding import natural_key
 from hivetone.audio.splits import Indices, Origins, Unit
 from hivetone.dataset.labels import Labelled
-from hivetone.model.classes import LABELS
+from hivetone.model.classes import STANDARD, Classes
 
 _CLIPS_PER_RUN = 30
 _FEWEST_RUNS, _MOST_RUNS = 10, 40
 
 
-def origins_of(recordings: Sequence[Labelled], recording: Indices) -> Origins:
+def origins_of(
+    recordings: Sequence[Labelled], recording: Indices, classes: Classes = STANDARD
+) -> Origins:
     """Find the units, given each clip's index into `recordings`."""
     clips = np.bincount(recording, minlength=len(recordings))
     heard = [(index, recordings[index]) for index in np.flatnonzero(clips).tolist()]
@@ -28,7 +30,7 @@ def origins_of(recordings: Sequence[Labelled], recording: Indices) -> Origins:
     groups = {labelled.path: labelled.group for _, labelled in heard if labelled.group is not None}
     unit_of = {path: Unit("group", group) for path, group in groups.items()}
     units: dict[Unit, int] = {}
-    for label in LABELS:
+    for label in classes.names:
         paths = [path for path in clips_in if path not in groups and classes_in[path] == {label}]
         if 2 * sum(clips_in[path] == 1 for path in paths) > len(paths):
             for run in _runs(sorted(paths, key=natural_key)):
@@ -44,9 +46,9 @@ def origins_of(recordings: Sequence[Labelled], recording: Indices) -> Origins:
         else:
             unit = unit_of.get(labelled.path) or Unit("file", str(labelled.path))
         number = units.setdefault(unit, len(units))
-        columns[:, index] = LABELS.index(labelled.label), number, files[labelled.path]
+        columns[:, index] = classes.index(labelled.label), number, files[labelled.path]
     labels, unit_numbers, file_numbers = columns[:, recording]
-    return Origins(labels, unit_numbers, file_numbers, tuple(units), tuple(files))
+    return Origins(labels, unit_numbers, file_numbers, tuple(units), tuple(files), classes)
 
 
 def _runs(paths: list[Path]) -> list[list[Path]]:

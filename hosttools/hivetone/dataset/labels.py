@@ -19,7 +19,7 @@ from hivetone.dataset.label_files import (
     read_annotations_beside,
 )
 from hivetone.errors import InputError, did_you_mean
-from hivetone.model.classes import Label
+from hivetone.model.classes import STANDARD, Classes
 from hivetone.tables import column_name
 
 LABELS_FILE = "labels.csv"
@@ -37,7 +37,7 @@ class Labelled:
     """A recording, or one span of it. The spans of one file share an equal `path`."""
 
     path: Path
-    label: Label
+    label: str
     group: str | None = None
     span: Span | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)
@@ -59,6 +59,7 @@ class Dataset:
     """Tables of labels under DATA that are neither a `labels.csv` nor named after a recording."""
     blank: list[str] = field(default_factory=list)
     """The rows of spans that have an empty label."""
+    classes: Classes = STANDARD
 
     def left_out_notes(self) -> list[str]:
         """Return what to tell the user about audio that is not used."""
@@ -92,6 +93,7 @@ def load_labelled(
     *,
     group_by: str | None = None,
     labels: Mapping[str, str] | None = None,
+    classes: Classes = STANDARD,
     allow_none: bool = False,
 ) -> Dataset:
     """Collect the labels of folders, tables and recordings. No audio is decoded.
@@ -99,7 +101,7 @@ def load_labelled(
     `labels` maps the user's own words to classes. A group comes from the column `group_by`, or
     from `group` in a table that lacks it. Finding no label at all is an error unless `allow_none`.
     """
-    collector = _Collector(Vocabulary(labels), column_name(group_by or "group"))
+    collector = _Collector(Vocabulary(labels, classes), column_name(group_by or "group"))
     for path in data:
         collector.add(path)
     if group_by and column_name(group_by) not in collector.columns:
@@ -107,7 +109,7 @@ def load_labelled(
             f"No label table has the column {group_by!r} to group by."
             f"{did_you_mean(group_by, collector.columns)} Add it to a CSV with file and label."
         )
-    dataset = collector.dataset()
+    dataset = replace(collector.dataset(), classes=classes)
     if not dataset.recordings and not allow_none:
         if notes := dataset.missed_labels():
             raise InputError(" ".join(["No audio has a label.", *notes]))
