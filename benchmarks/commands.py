@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.support import HIVETONE, measure, real_audio
-from hivetone.season.logs import Entry, add_to_log
+from hivetone.season.logs import add_to_log, log_frame
 from hivetone.season.simulation import Apiary
 from hivetone.season.synthetic import Hive
 from hivetone.simulator.server import simulate
@@ -57,12 +57,9 @@ def main() -> None:
 
 def _simulated_log(project: Path, log: Path, hives: int, days: int) -> Path:
     apiary = Apiary(project)
-    entries = [
-        Entry(f"hive {number}", f"board {number}", record)
-        for number in range(hives)
-        for record in apiary.run(days, Hive(number, days + 1).hours()).records
-    ]
-    add_to_log(log, entries)
+    for number in range(hives):
+        records = apiary.run(days, Hive(number, days + 1).hours()).records
+        add_to_log(log, log_frame(records, f"hive {number}", f"board {number}"))
     return log
 
 

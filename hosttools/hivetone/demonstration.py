@@ -12,7 +12,7 @@ from hivetone.formats.settings import LOW_BATTERY_MV
 from hivetone.progress import QUIET, Progress
 from hivetone.reports.season import SeasonReport, report
 from hivetone.season.battery import battery_life
-from hivetone.season.logs import Entry, add_to_log, check_log
+from hivetone.season.logs import LogFile, add_to_log, log_frame
 from hivetone.season.simulation import Apiary, Change, Visit
 from hivetone.season.synthetic import Hive, Rise
 from hivetone.training.train import TrainingResult, train
@@ -67,14 +67,11 @@ def _simulate_season(project: Path, log: Path, progress: Progress) -> None:
         )
         for day in range(_DAYS)
     )
-    entries = [
-        Entry(name, f"virtual board {number}", record)
-        for number, (name, hive) in enumerate(hives.items(), 1)
-        for record in apiary.run(_DAYS - 0.1, hive.hours(), events, fast_ppm=10_000).records
-    ]
-    check_log(log)
+    LogFile(log)
     log.unlink(missing_ok=True)
-    add_to_log(log, entries)
+    for number, (name, hive) in enumerate(hives.items(), 1):
+        records = apiary.run(_DAYS - 0.1, hive.hours(), events, fast_ppm=10_000).records
+        add_to_log(log, log_frame(records, name, f"virtual board {number}"))
 
 
 def _claim(folder: Path) -> None:

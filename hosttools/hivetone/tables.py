@@ -250,8 +250,9 @@ def _rows(
             )
         cells += [""] * (len(names) - len(cells))
         pairs = zip(names, cells, strict=False)
-        yield Row(line, {name: _plain(cell) for name, cell in pairs if name})
+        yield Row(line, {name: plain_cell(cell) for name, cell in pairs if name})
 
 
-def _plain(cell: str) -> str:
+def plain_cell(cell: str) -> str:
+    """Undo `text_cell`."""
     return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell

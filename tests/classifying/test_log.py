@@ -10,13 +10,14 @@ from hivetone.formats.messages import MicFault
 from hivetone.model.classes import LABELS
 from hivetone.season.logs import read_log
 from tests.support.commands import run, run_json
+from tests.support.logs import records_in
 from tests.support.recordings import record, sound, stamp_as_audiomoth
 
 LOG = ("--log", "season.csv", "--hive", "north")
 
 
 def records():
-    return [entry.record for entry in read_log(Path("season.csv"))]
+    return records_in("season.csv")
 
 
 def summary():
@@ -47,7 +48,7 @@ def test_cards_add_up_and_a_repeat_doubles_nothing(model):
         run("classify", model, card, *LOG, "--timezone", "UTC+2")
     assert summary() == [("11:30:00", 120, 2), ("12:00:00", 120, 3)]
     run("classify", model, "one", "--log", "season.csv", "--hive", "south", "--timezone", "UTC")
-    assert [entry.hive for entry in read_log(Path("season.csv"))] == ["north", "north", "south"]
+    assert list(read_log("season.csv")["hive"]) == ["north", "north", "south"]
 
 
 def test_silence_is_a_fault_and_a_fading_microphone_shows(model):

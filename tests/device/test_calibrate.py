@@ -13,10 +13,10 @@ from hivetone.formats.settings import Calibration, Key
 from hivetone.link.connection import connect
 from hivetone.link.storage import put_value
 from hivetone.model.network import INPUT_LIMIT, Layer
-from hivetone.season.logs import read_log
 from hivetone.season.simulation import Hours, decided_sources
 from hivetone.simulator.program import NativeProgram
 from tests.support.commands import run, run_json
+from tests.support.logs import records_in
 from tests.support.models import random_model
 from tests.support.projects import build_sanitized, make_project, write_buzz
 
@@ -50,7 +50,7 @@ def test_the_workers_sound_is_stored_on_the_sensor_and_in_a_file(bench, hive, tm
     assert is_calibrated(line)
     bench.sleep(13.1 * 3600)
     run("sensor", "pull", "-p", line.url)
-    newest = read_log(tmp_path / "log.csv")[-1].record
+    newest = records_in(tmp_path / "log.csv")[-1]
     assert (newest.calibrated_level_db_q8, newest.calibrated_tilt_db_q8) == (-41 * 256, -12 * 256)
     assert line.board.usage().flash_while_listening == 0
 

@@ -1,6 +1,7 @@
 import csv
+import subprocess
+import sys
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
@@ -8,11 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hivetone
 from hivetone.errors import InputError
 from hivetone.formats.records import NO_LEVEL, RECORD_BYTES, Record, TimeQuality
-from hivetone.season.logs import Entry, add_to_log, check_log, read_log
-from hivetone.season.records import plain_name
+from hivetone.season.logs import LogFile, add_to_log, log_frame, read_log
+from hivetone.season.logs.columns import plain_name
 from tests.support.diaries import Diary
+from tests.support.logs import records_in, rows_in
+
+
+@pytest.fixture(params=[300, 4 << 20], ids=["many blocks", "one block"])
+def any_block_size(request, monkeypatch):
+    monkeypatch.setattr("hivetone.season.logs.text._BLOCK_CHARACTERS", request.param)
 
 
 def rows_of(path):
@@ -73,61 +81,82 @@ records = st.builds(
 
 @given(records, st.text(st.characters(exclude_categories=["C", "Z"]) | st.just(" "), max_size=20))
 def test_any_record_and_name_come_back(tmp_path_factory, record, name):
-    path, entry = tmp_path_factory.mktemp("log") / "log.csv", Entry(plain_name(name), "a", record)
-    add_to_log(path, [entry])
-    assert read_log(path) == [entry]
+    path = tmp_path_factory.mktemp("log") / "log.csv"
+    add_to_log(path, log_frame([record], name, "a", name))
+    assert records_in(path) == [record]
+    assert read_log(path)["hive", "apiary"].rows() == [(plain_name(name),) * 2]
 
 
 def test_adding_again_doubles_nothing_and_keeps_other_hives(tmp_path):
     path, diary = tmp_path / "log.csv", Diary().days(2)
-    assert add_to_log(path, diary.entries()[:30]) == 30
-    assert add_to_log(path, diary.entries("Roof", "b")) == 48
-    assert add_to_log(path, diary.entries()) == 18
+    assert add_to_log(path, diary.frame("Roof", "b")) == 48
+    assert add_to_log(path, diary.frame()[:30]) == 30
+    assert add_to_log(path, diary.frame(sensor="A")) == 18
     before = path.read_bytes()
-    assert add_to_log(path, diary.entries()) == 0
+    assert add_to_log(path, diary.frame(sensor="A")) == 0
     assert path.read_bytes() == before
-    assert read_log(path) == diary.entries() + diary.entries("Roof", "b")
+    both = diary.frame(sensor="A").vstack(diary.frame("Roof", "b"))
+    assert hivetone.read_log([str(path), path]).equals(both)
 
 
 def test_the_surest_time_and_the_first_name_stay(tmp_path):
     path = tmp_path / "log.csv"
     lost = Record(sequence=1, time_s=100, time_quality=TimeQuality.LOST)
     corrected = replace(lost, time_s=1_800_000_000, time_quality=TimeQuality.CORRECTED)
-    for hive, record in (("", lost), ("Orchard", corrected), ("Moved", lost)):
-        add_to_log(path, [Entry(hive, "a", record)])
-    assert read_log(path) == [Entry("Orchard", "a", corrected)]
+    good = replace(lost, time_s=1_800_000_900, time_quality=TimeQuality.GOOD)
+    for hive, record in (("", lost), ("Orchard", corrected), ("Moved", good), ("Moved", lost)):
+        add_to_log(path, log_frame([record], hive, "a"))
+    assert read_log(path).equals(log_frame([corrected], "Orchard", "a"))
 
 
 def test_an_erased_sensor_and_a_recorder_are_told_apart_by_more_than_the_sequence(tmp_path):
-    path = tmp_path / "log.csv"
-    erased = [Entry("A", "a", Record(sequence=1, clock_s=clock_s)) for clock_s in (5, 9)]
-    recorded = [Entry(hive, "DATA", Record(time_s=900, counts=(1, 0, 0))) for hive in "BC"]
-    assert add_to_log(path, erased + recorded) == 4
-    again = Entry("B", "DATA", Record(time_s=900, counts=(0, 1, 0), model_id_bits=2))
-    assert add_to_log(path, [again]) == 0
-    assert read_log(path)[2] == again
+    path, first = tmp_path / "log.csv", Record(sequence=1, clock_s=5)
+    erased = [first, replace(first, clock_s=9), replace(first, counts=(1, 0, 0))]
+    assert add_to_log(path, log_frame(erased, "A", "a")) == 3
+    for hive in "BC":
+        assert add_to_log(path, log_frame([Record(time_s=900, counts=(1, 0, 0))], hive, "r")) == 1
+    again = Record(time_s=900, counts=(0, 1, 0), model_id_bits=2)
+    assert add_to_log(path, log_frame([again], "B", "r")) == 0
+    assert records_in(path)[3] == again
 
 
-def test_sensors_pulled_at_once_lose_nothing(tmp_path):
-    diary = Diary().days(1)
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda name: diary.write(tmp_path / "log.csv", name, name), "abcdef"))
-    assert len(read_log(tmp_path / "log.csv")) == 6 * 24
+def test_processes_that_add_at_once_lose_nothing(tmp_path):
+    code = """if True:
+        import sys, pathlib
+        from hivetone.season.logs import LogFile
+        from tests.support.diaries import Diary
+        log, rows = LogFile(pathlib.Path(sys.argv[1])), Diary().days(1).frame(*sys.argv[2:] * 2)
+        print(flush=True), input()
+        for row in rows.iter_slices(3):
+            log.add(row)
+    """
+    command = [sys.executable, "-c", code, tmp_path / "log.csv"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    writers = [subprocess.Popen([*command, name], **pipes) for name in "abc"]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.stdin.write(b"\n"), writer.stdin.flush()
+    assert [(writer.communicate(), writer.returncode)[1] for writer in writers] == [0] * 3
+    assert len(read_log(tmp_path / "log.csv")) == 3 * 24
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
 
 
-@pytest.mark.parametrize("name", ["=1+1", "@SUM(A1)", "-a", "a;=cmd()", 'Zoë "north", 2'])
+@pytest.mark.parametrize("name", ["=1+1", "@SUM(A1)", "-a", "# 3", "a;=cmd()", 'Zoë "north", 2'])
 def test_a_name_stays_text(tmp_path, name):
     path = Diary().days(1).write(tmp_path / "log.csv", name)
     assert rows_of(path)[1][0][0] not in "=@+-"
     assert ";" not in name or path.read_text().splitlines()[1].startswith('"')
-    assert read_log(path)[0].hive == name
+    assert read_log(path)["hive"][0] == name
 
 
 @pytest.mark.parametrize(
     "spelling", ["%d.%m.%Y %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%Y/%m/%d %H:%M:%S UTC"]
 )
-def test_a_log_that_a_spreadsheet_saved_takes_more_records_and_keeps_notes(tmp_path, spelling):
-    diary = Diary().days(14, level=-50.25)
+def test_a_log_that_a_spreadsheet_saved_takes_more_records_and_keeps_notes(
+    tmp_path, spelling, any_block_size
+):
+    diary = Diary().days(13, level=-50.25)
     path = diary.write(tmp_path / "log.csv", "Zoë")
     header, *rows = rows_of(path)
     for row in rows:
@@ -137,9 +166,71 @@ def test_a_log_that_a_spreadsheet_saved_takes_more_records_and_keeps_notes(tmp_p
     rows[0].append("added a super")
     header = [name.upper() for name in [*header, "notes"]]
     save(path, [["Apiary 2026"], [], header, *reversed(rows)], ";", "cp1252")
-    assert read_log(path) == diary.entries("Zoë")
-    assert add_to_log(path, diary.days(1).entries("Zoë")) == 24
-    assert rows_of(path)[0] == ["Apiary 2026"] and rows_of(path)[2][-1] == "added a super"
+    assert read_log(path).drop("notes").equals(diary.frame("Zoë"))
+    assert add_to_log(path, diary.days(1).frame("Zoë")) == 24
+    title, _, first, *_ = path.read_text("cp1252").splitlines()
+    assert title == "Apiary 2026" and first.startswith("Zoë,") and first.endswith(",added a super")
+
+
+def test_all_that_a_user_wrote_in_a_log_stays(tmp_path, any_block_size):
+    diary = Diary().days(1)
+    path = diary.write(tmp_path / "log.csv")
+    header, *rows = path.read_text().splitlines()
+    lines = [f"#,{header},Notes,,Notes,*"]
+    lines += (f"{number},{row},a{number},b,c,-1.5" for number, row in enumerate(rows))
+    lines[4] = lines[4].replace(",a3,", ',"two\nlines, ""quoted""",')
+    lines[9:9] = ['# moved, 5" to the left', "#again"]
+    typed = "\n".join(["# Apiary, 2026", *lines, "# the end", ""])
+    path.write_text(typed)
+    path.chmod(0o600)
+    assert add_to_log(path, diary.frame("Ash", "b").vstack(diary.frame())) == 24
+    added = [line for line in path.read_text().splitlines(True) if ",Ash," in line]
+    assert path.read_text().replace("".join(added), "") == typed
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_notes_on_two_copies_of_a_row_both_stay(tmp_path):
+    path = Diary().days(1).write(tmp_path / "log.csv")
+    header, first, *_ = rows_of(path)
+    save(path, [[*header, "note"], [*first, "eggs"], [*header, "note"], [*first, "=cells"]])
+    add_to_log(path, Diary().days(1).frame())
+    assert [row["note"] for row in rows_in(path)[:2]] == ["eggs / =cells", ""]
+
+
+def test_a_code_page_keeps_its_bytes_and_takes_no_name_on_a_guess(tmp_path):
+    diary = Diary().days(1)
+    path = diary.write(tmp_path / "log.csv", "Łąka")
+    before = path.read_text("utf-8-sig").encode("cp1250")
+    path.write_bytes(before)
+    with pytest.raises(InputError, match=r"'Łąka'.*CSV UTF-8"):
+        add_to_log(path, Diary().days(2).frame("Łąka"))
+    assert path.read_bytes() == before
+    add_to_log(path, diary.frame("Ash", "b"))
+    assert {row[0] for row in csv.reader(path.read_text("cp1250").splitlines()[1:])} == {
+        "Łąka",
+        "Ash",
+    }
+
+
+def test_a_read_only_log_is_read_and_not_replaced(tmp_path):
+    path = Diary().days(1).write(tmp_path / "log.csv")
+    path.chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        add_to_log(path, Diary().days(2).frame())
+    assert len(read_log(path)) == 24
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"), [(',"open', "row 6: .*not closed"), (",one,two", "row 6 has .* cells")]
+)
+def test_a_row_that_cannot_be_split_is_named(tmp_path, ending, said, any_block_size):
+    path = Diary().days(1).write(tmp_path / "log.csv")
+    lines = path.read_text().splitlines()
+    lines[0] += ",note"
+    lines[5] += ending
+    path.write_text("\n".join(lines))
+    with pytest.raises(InputError, match=said):
+        read_log(path)
 
 
 @pytest.mark.parametrize(
@@ -157,14 +248,14 @@ def test_a_log_that_a_spreadsheet_saved_takes_more_records_and_keeps_notes(tmp_p
         ("level_db", "400", "-128 to 128"),
     ],
 )
-def test_a_bad_cell_is_named_and_the_file_left_alone(tmp_path, column, cell, said):
+def test_a_bad_cell_is_named_and_the_file_left_alone(tmp_path, column, cell, said, any_block_size):
     path = Diary().days(1).write(tmp_path / "log.csv")
     rows = rows_of(path)
     rows[3][rows[0].index(column)] = cell
     save(path, rows)
     before = path.read_bytes()
     with pytest.raises(InputError, match=f"row 4: {column} .*{said}"):
-        add_to_log(path, Diary().days(2).entries())
+        add_to_log(path, Diary().days(2).frame())
     assert path.read_bytes() == before
 
 
@@ -175,7 +266,7 @@ def test_a_bad_cell_is_named_and_the_file_left_alone(tmp_path, column, cell, sai
 def test_a_file_that_cannot_take_records_is_refused(tmp_path, content, said):
     path = tmp_path / "mine.csv"
     path.write_text(content)
-    for job in (check_log, lambda path: add_to_log(path, [])):
+    for job in (LogFile, lambda path: add_to_log(path, Diary().frame())):
         with pytest.raises(InputError, match=said):
             job(path)
     assert path.read_text() == content

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from hivetone.formats.records import Event, Record, RecordKind, TimeQuality
-from hivetone.season.logs import Entry, add_to_log
+from hivetone.season.logs import add_to_log, log_frame
 from hivetone.season.summary import summarise
 from tests.support.browser import chromium
 from tests.support.commands import run, run_json
@@ -82,28 +82,30 @@ def test_four_columns_are_enough(tmp_path, rows, state):
 
 def test_a_sensor_that_has_not_listened_yet_has_too_little_data(tmp_path):
     set_clock = Record(kind=RecordKind.CLOCK_SET, sequence=1, time_s=1_800_000_000)
-    add_to_log(tmp_path / "log.csv", [Entry("Roof", "a", set_clock)])
+    add_to_log(tmp_path / "log.csv", log_frame([set_clock], "Roof", "a"))
     said = run("report", tmp_path / "log.csv", "-o", tmp_path / "page.html").stdout
     assert "Roof, 2027-01-15: Too little data" in said
 
 
 def test_a_pull_at_noon_does_not_hide_yesterdays_state():
-    (hive,) = summarise(Diary().days(11).entries()[:-23])
+    (hive,) = summarise(Diary().days(11).frame()[:-23])
     assert hive.now == hive.days[-2] and hive.now.state.name == "NORMAL"
-    (hive,) = summarise(Diary().days(10).dead(1).entries()[:-23])
+    (hive,) = summarise(Diary().days(10).dead(1).frame()[:-23])
     assert hive.now.state.name == "CHECK_MICROPHONE"
 
 
 def test_sensors_in_turn_are_one_season_and_sensors_together_are_two():
-    first, second = Diary().days(5).entries(sensor="b"), Diary().skip(5).days(5).entries()
-    assert [(each.name, len(each.days)) for each in summarise(second + first)] == [("Orchard", 10)]
-    together = summarise(Diary().days(5).entries() + first)
+    first, second = Diary().days(5).frame(sensor="b"), Diary().skip(5).days(5).frame()
+    assert [(each.name, len(each.days)) for each in summarise(second.vstack(first))] == [
+        ("Orchard", 10)
+    ]
+    together = summarise(Diary().days(5).frame().vstack(first))
     assert [each.name for each in together] == ["Orchard (a)", "Orchard (b)"]
 
 
 def test_records_from_before_the_clock_was_set_are_counted_apart():
-    early = Entry("Orchard", "a", Record(time_s=900, time_quality=TimeQuality.LOST))
-    (hive,) = summarise([early, *Diary().days(2).entries()])
+    early = log_frame([Record(time_s=900, time_quality=TimeQuality.LOST)], "Orchard", "a")
+    (hive,) = summarise(early.vstack(Diary().days(2).frame()))
     assert (hive.undated, len(hive.days)) == (1, 2)
 
 
@@ -112,6 +114,6 @@ def test_bad_input_is_refused_and_nothing_is_overwritten(tmp_path):
     before = log.read_bytes()
     assert "exists" in run("report", log, "-o", log, status=2).stderr
     assert "no file" in run("report", tmp_path / "none.csv", "-o", page, status=2).stderr
-    add_to_log(tmp_path / "empty.csv", [])
+    add_to_log(tmp_path / "empty.csv", Diary().frame())
     assert "no records" in run("report", tmp_path / "empty.csv", "-o", page, status=2).stderr
     assert log.read_bytes() == before and not page.exists()

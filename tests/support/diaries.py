@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hivetone.formats.records import Record
-from hivetone.season.logs import Entry, add_to_log
+from hivetone.season.logs import add_to_log, log_frame
 
 FIRST_DAY = 20_544
 """1 April 2026."""
@@ -45,9 +45,9 @@ class Diary:
         self.day += count
         return self
 
-    def entries(self, hive="Orchard", sensor="a"):
-        return [Entry(hive, sensor, record) for record in self.records]
+    def frame(self, hive="Orchard", sensor="a"):
+        return log_frame(self.records, hive, sensor)
 
     def write(self, path, hive="Orchard", sensor="a"):
-        add_to_log(path, self.entries(hive, sensor))
+        add_to_log(path, self.frame(hive, sensor))
         return path

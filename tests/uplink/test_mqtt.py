@@ -10,7 +10,7 @@ from hivetone.formats.records import RecordKind, TimeQuality
 from hivetone.formats.settings import Settings
 from hivetone.formats.uplinks import EXPIRE_AFTER_S, UPLOAD_LIMIT_MS
 from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
-from hivetone.season.records import COLUMNS, Entry, cells_of
+from hivetone.season.logs import log_frame
 from hivetone.season.simulation import Change, Hours, Visit
 from hivetone.simulator.calls import Restart
 from tests.support.uplinks import (
@@ -54,10 +54,11 @@ def test_each_record_arrives_once_in_order_with_the_columns_of_a_pulled_log(mqtt
     assert [each["sequence"] for each in records] == list(range(len(records)))
     assert listened(season) <= set(sequences(broker))
     for published, stored in zip(records, season.stored, strict=False):
-        cells = cells_of(Entry("Linde", SENSOR, stored))
-        assert tuple(published) == COLUMNS
-        for value, cell in zip(published.values(), cells, strict=True):
-            assert ("" if value is None else value) == pytest.approx(cell, abs=0.011)
+        (row,) = log_frame([stored], "Linde", SENSOR).to_dicts()
+        row["time_utc"] = f"{row['time_utc']:%Y-%m-%dT%H:%M:%SZ}"
+        assert list(published)[:25] == list(row)[:25]
+        for name, value in published.items():
+            assert value == pytest.approx(row[name], abs=0.011)
     assert season.usage.radio_while_listening == season.usage.flash_while_listening == 0
 
 

@@ -16,7 +16,7 @@ from hivetone.formats.records import NO_LEVEL, Record
 from hivetone.model.classes import LABELS, WORKER
 from hivetone.model.definition import ABSOLUTE_FLOOR_DB
 from hivetone.progress import Progress
-from hivetone.season.logs import Entry, add_to_log, check_log
+from hivetone.season.logs import LogFile, add_to_log, log_frame
 
 SENSOR = "recorder"
 """In place of a sensor's id. It is fixed, so that the same audio never counts twice."""
@@ -33,7 +33,7 @@ class RecorderLog:
     def __init__(self, path: Path, hive: str | None, model_id: str, zone: tzinfo | None) -> None:
         if not hive or not hive.strip():
             raise InputError("A log names its hive. Add --hive NAME.")
-        check_log(path)
+        LogFile(path)
         self._path, self._hive, self._model_id, self._zone = path, hive.strip(), model_id, zone
         self._records: list[Record] = []
         self._left_out: list[UnusableAudio] = []
@@ -103,7 +103,7 @@ class RecorderLog:
         """Return the recordings that had to be left out."""
         for recording in self._left_out:
             progress.note(f"Not in the log: {recording}")
-        add_to_log(self._path, [Entry(self._hive, SENSOR, record) for record in self._records])
+        add_to_log(self._path, log_frame(self._records, self._hive, SENSOR))
         return self._left_out
 
 

@@ -1,85 +1,190 @@
-"""Adding a sensor's new records to a CSV file. The sensor's log is never erased."""
+"""Adding sensors' records to a log file. A sensor's own log is never erased."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from pathlib import Path
 
+import polars as pl
+
 from hivetone.device.status import read_report
-from hivetone.formats.messages import Status
+from hivetone.files import locked
+from hivetone.formats.headlines import headline
 from hivetone.formats.records import Record, RecordKind, TimeQuality
 from hivetone.link.connection import Connection, connect
+from hivetone.link.fleet import Attempt, on_each
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import records_backwards
+from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
+from hivetone.season.contacts import is_contradicted
 from hivetone.season.hive_names import former_names, hive_of
-from hivetone.season.logs import Entry, add_to_log, check_log, read_log
+from hivetone.season.logs import LogFile, log_frame
+from hivetone.season.logs.columns import recoded
+from hivetone.season.logs.merging import REPAIRED
+from hivetone.season.summary import summarise
 from hivetone.season.times import corrected
+from hivetone.season.wording import advice
 
-_Mark = tuple[int, int, int, int]
+DEFAULT_LOG = "log.csv"
 
 
 @dataclass(frozen=True)
-class Pulled:
+class Pulled(Result):
     sensor: str
     hive: str
     file: Path
     new_records: int
     bursts: int
-    """Records of listening since the last pull into this file."""
+    """Records of listening that were fetched, which is usually those since the last pull."""
     times: dict[str, int]
     """How many of those have a time of each quality."""
+    battery_mv: int | None
+    state: str | None = None
+    """As a report of the file gives it; None while the file holds nothing to judge."""
+    headline: str = ""
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class _Fetched:
+    rows: pl.DataFrame
+    result: Pulled
 
 
 def pull(
-    output: Path,
+    output: StrPath = DEFAULT_LOG,
     port: str | None = None,
     *,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
 ) -> Pulled:
-    # Before connecting, since a sensor that is left waiting goes back to its work.
-    if output.is_file() and output.stat().st_size:
-        known = read_log(output)
-    else:
-        check_log(output)
-        known = []
+    """Fetch what the file lacks from one sensor."""
+    # The file is read first, since a sensor that is left waiting goes back to its work.
+    log = LogFile(Path(output), progress)
+    (result,) = _add(log, [_fetch(log, port, wait_s, progress)])
+    return result
+
+
+def pull_several(
+    output: StrPath,
+    ports: Sequence[str],
+    *,
+    wait_s: float = SLEEPER_WAIT_S,
+    progress_of: Callable[[str], Progress] = lambda port: QUIET,
+) -> list[Attempt[Pulled]]:
+    """Pull all the sensors at once, going on after a failure. The file is written once."""
+    log = LogFile(Path(output))
+    attempts = list(on_each(ports, lambda port: _fetch(log, port, wait_s, progress_of(port))))
+    results = iter(_add(log, [each.result for each in attempts if each.result]))
+    return [
+        Attempt(each.port, next(results) if each.result else None, each.error) for each in attempts
+    ]
+
+
+def _fetch(log: LogFile, port: str | None, wait_s: float, progress: Progress) -> _Fetched:
     with connect(port, wait_s=wait_s, progress=progress) as connection:
         sensor = connection.hello.sensor
-        marks = {
-            _mark(entry.record)
-            for entry in known
-            if entry.record.kind == RecordKind.CLOCK_SET and entry.sensor.casefold() == sensor
-        }
         report = read_report(connection)
         former = former_names(connection)
-        records = corrected(_since(marks, connection, report.status, progress))
+        start, end = report.status.log_start, report.status.log_end
+        stored = _lacking(connection, start, end, _held(log.rows, sensor), progress)
+    records = corrected(stored)
     hive = report.settings.hive
-    entries = [Entry(hive_of(each.sequence, former, hive), sensor, each) for each in records]
-    added = add_to_log(output, entries)
-    times = Counter(
-        TimeQuality(each.time_quality).name.lower()
-        for each in records
-        if each.kind == RecordKind.LISTENED
+    by_hive = groupby(records, lambda record: hive_of(record.sequence, former, hive))
+    frames = [log_frame(heard, name, sensor) for name, heard in by_hive]
+    # From the first contact on, this pull knows all that any earlier one did, and more.
+    rows = pl.concat(frames or [log_frame([], hive, sensor)]).with_columns(
+        (pl.col("kind") == "clock_set").cum_max().or_(start == 0).alias(REPAIRED)
     )
-    return Pulled(sensor, hive, output, added, times.total(), dict(times))
+    times = Counter(
+        TimeQuality(record.time_quality).name.lower()
+        for record in records
+        if record.kind == RecordKind.LISTENED
+    )
+    battery_mv = report.status.battery_mv or None
+    return _Fetched(rows, Pulled(sensor, hive, log.path, 0, times.total(), dict(times), battery_mv))
 
 
-def _mark(record: Record) -> _Mark:
-    # An erased sensor repeats its numbers, but not at the same time.
-    return record.sequence, record.boot, record.clock_s, record.time_s
+def _held(log: pl.DataFrame, sensor: str) -> pl.DataFrame:
+    """Return the file's rows of this sensor since it was last erased."""
+    rows = log.select(
+        "kind",
+        "time_quality",
+        "sequence",
+        "boot",
+        "clock_s",
+        time_s=pl.col("time_utc").dt.epoch("s"),
+    ).filter(_is_of(log, sensor))
+    contacts = rows.filter(kind="clock_set", time_quality="good").sort("time_s", "sequence")
+    before_erasing = contacts.filter(pl.col("sequence") >= pl.col("sequence").shift(-1))
+    if before_erasing.is_empty():
+        return rows
+    return rows.filter(pl.col("time_s") > before_erasing["time_s"][-1])
 
 
-def _since(
-    marks: set[_Mark], connection: Connection, status: Status, progress: Progress
+def _is_of(log: pl.DataFrame, sensor: str) -> pl.Series:
+    return recoded(log["sensor"], lambda name: name.casefold() == sensor, pl.Boolean())
+
+
+def _lacking(
+    connection: Connection, start: int, end: int, held: pl.DataFrame, progress: Progress
 ) -> list[Record]:
-    """Fetch the log back to a setting of the clock that the file holds, as each pull ends in."""
-    start, end = status.log_start, status.log_end
+    """Fetch the log back to a contact that the file holds, before the first record that it lacks.
+
+    Times are corrected from contact to contact, and every pull ends in one.
+    """
     connection.speed_up()
-    records = []
+    contacts = held.filter(kind="clock_set", time_quality="good")
+    known = set(contacts.select("sequence", "boot", "clock_s", "time_s").rows())
+    first = _first_lacking(connection, start, end, held["sequence"], progress)
+    records: list[Record] = []
     for record in records_backwards(
         connection, start, end, lambda done: progress.advance("Reading the log", done, end - start)
     ):
         records.append(record)
-        if _mark(record) in marks:
-            break
+        if (
+            record.sequence < first
+            and (record.sequence, record.boot, record.clock_s, record.time_s) in known
+        ):
+            if not is_contradicted(records[::-1]):
+                break
+            # Every contact has a say in which of them was wrong.
+            known.clear()
     return records[::-1]
+
+
+def _first_lacking(
+    connection: Connection, start: int, end: int, held: pl.Series, progress: Progress
+) -> int:
+    """A gap in the file's numbers is a deleted row, or a slot that a power cut left empty."""
+    numbers = held.filter(held.is_between(start, end - 1)).sort()
+    for before, after in pairwise([start - 1, *numbers, end]):
+        if after - before > 1:
+            progress.stop_if_cancelled()
+            if after == end or any(records_backwards(connection, before + 1, after)):
+                return before + 1
+    return end
+
+
+def _add(log: LogFile, fetched: Sequence[_Fetched]) -> list[Pulled]:
+    if not fetched:
+        return []
+    with locked(log.path):
+        before = log.refresh()["sensor"].to_frame()
+        whole = log.add(pl.concat([each.rows for each in fetched], how="diagonal"))
+    hives = summarise(whole)
+    results = []
+    for result in (each.result for each in fetched):
+        added = int(_is_of(whole, result.sensor).sum()) - int(_is_of(before, result.sensor).sum())
+        heard = [hive for hive in hives if result.sensor in map(str.casefold, hive.sensors)]
+        result = replace(result, new_records=added)
+        if hive := max(heard, key=lambda hive: hive.span[1], default=None):
+            state = hive.now.state.name.lower()
+            result = replace(
+                result, state=state, headline=headline(hive.now), advice=advice(hive.now)
+            )
+        results.append(result)
+    return results

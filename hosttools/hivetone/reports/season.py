@@ -16,7 +16,7 @@ from hivetone.formats.states import Cause, State
 from hivetone.progress import QUIET, Progress
 from hivetone.reports import season_plots
 from hivetone.reports.page import is_page, write_page
-from hivetone.season.logs import merged, read_log
+from hivetone.season.logs import read_log
 from hivetone.season.summary import HiveSeason, Span, day_of, spans, summarise
 from hivetone.season.wording import advice, date_of, share_of
 
@@ -60,18 +60,18 @@ def report(
     """Write the page for logs that `sensor pull` or `classify` wrote. They may overlap."""
     check_output(output, is_page(_KIND))
     progress.advance("Reading logs")
-    entries = merged(entry for path in logs for entry in read_log(path))
-    if not entries:
+    log = read_log(logs, progress=progress)
+    if log.is_empty():
         raise InputError(
             f"There are no records in {', '.join(map(str, logs))}. "
             "Let the sensor listen for an afternoon, and run `hivetone sensor pull` again."
         )
-    if (count := len({entry.hive or entry.sensor for entry in entries})) > MAX_HIVES:
+    if (count := len({a or b for a, b in log["hive", "sensor"].unique().rows()})) > MAX_HIVES:
         raise InputError(
             f"The logs name {count:,} hives, and a page holds {MAX_HIVES}. Report fewer at a time."
         )
     progress.advance("Working out the drone index")
-    hives = sorted(summarise(entries), key=_order)
+    hives = sorted(summarise(log), key=_order)
     scale = season_plots.Scale.of(hives)
     sections = []
     for done, hive in enumerate(hives):

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
+import polars as pl
+
 from hivetone.formats.records import Record, RecordKind
 from hivetone.formats.states import NO_INDEX, Cause, State, Verdict
 from hivetone.season.index import judge
-from hivetone.season.logs import Entry
+from hivetone.season.logs import stored_records
 
 Span = tuple[int, int]
 """A first and a last day, counted like `Verdict.day`."""
@@ -94,16 +96,18 @@ class HiveSeason:
         return [(a + 1, b - 1) for a, b in pairwise(heard) if b - a > 1]
 
 
-def summarise(entries: Sequence[Entry]) -> list[HiveSeason]:
-    """Take entries in the order that `merged` gives.
+def summarise(log: pl.DataFrame) -> list[HiveSeason]:
+    """Take a log in the order that `read_log` gives.
 
     Sensors that took over from one another at a hive make one season. Those that listened at the
     same time each have their own.
     """
     series: list[tuple[str, list[str], list[Record]]] = []
-    for hive, of_hive in groupby(entries, lambda entry: entry.hive):
-        by_sensor = groupby(of_hive, lambda entry: entry.sensor)
-        logs = [(sensor, [entry.record for entry in own]) for sensor, own in by_sensor]
+    for (hive,), of_hive in log.partition_by("hive", as_dict=True).items():
+        logs = [
+            (sensor, [Record.unpack(each.tobytes()) for each in stored_records(own)])
+            for (sensor,), own in of_hive.partition_by("sensor", as_dict=True).items()
+        ]
         joined: list[tuple[str, list[str], list[Record]]] = []
         for sensor, records in sorted(logs, key=lambda log: _dated(log[1])[0].time_s):
             start_s = _dated(records)[0].time_s

@@ -1,68 +1,120 @@
-"""Correcting the times of a log, from the records that each setting of the clock leaves in it.
+"""Correcting the times of a log, from the record that each contact with a computer leaves in it.
 
-A record's result depends only on the settings just before and after it, so it is the same in every
-pull.
+While the contacts agree with the sensor's own clock, a record's time depends only on the contacts
+just before and after it, so it is the same in every pull.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hivetone.formats.records import Record, RecordKind, TimeQuality
-from hivetone.formats.settings import DOUBTFUL_S, LARGEST_DRIFT_PPM, LONGEST_SILENCE_S, Drift
+from hivetone.formats.settings import (
+    DOUBTFUL_S,
+    LARGEST_DRIFT_PPM,
+    LEARNED_DRIFT_PPM,
+    LONGEST_SILENCE_S,
+    UNKNOWN_DRIFT_PPM,
+)
+from hivetone.season.contacts import (
+    ClockFit,
+    drift_of,
+    fit_clock,
+    is_contradicted,
+    own_times_s,
+    shown_time_s,
+)
 
 _ROUNDING_S = 3
+_LATEST_TIME_S = 0xFFFF_FFFF
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """The records between two contacts. The log's first stretch has no opening."""
+
+    opening: Record | None
+    records: Sequence[Record]
+    closing: Record
+    uncertainty: float
+    """How wrong the drift that the sensor's times allow for may be, as a share."""
 
 
 def corrected(records: Sequence[Record]) -> list[Record]:
-    """Take and return one sensor's records, in the order of its log."""
+    """Take and return one sensor's records, in the order of its log.
+
+    A contact that is outvoted gets a corrected time like any other record.
+    """
+    fit = fit_clock(records) if is_contradicted(records) else None
+    if fit:
+        records = list(_replayed(records, fit))
     result: list[Record] = []
     opening: Record | None = None
-    between: list[Record] = []
-    for record in records:
-        if record.kind != RecordKind.CLOCK_SET:
-            between.append(record)
+    for place, closing in enumerate(records):
+        if closing.kind != RecordKind.CLOCK_SET or (fit and place not in fit.trusted):
             continue
-        if between:
-            result += _correct(opening, between, record)
-        result.append(record)
-        opening, between = record, []
-    return result + between
+        timed = [closing]
+        if between := records[len(result) : place]:
+            ppm = _uncertainty_ppm(fit) if fit else drift_of(opening or closing).uncertainty_ppm
+            timed[:0] = _correct(_Stretch(opening, between, closing, ppm / 1e6))
+        result += map(_doubted, timed) if fit and place in fit.unsure else timed
+        opening = closing
+    tail = records[len(result) :]
+    return [*result, *(map(_doubted, tail) if fit and max(fit.trusted) in fit.unsure else tail)]
 
 
-def _correct(
-    opening: Record | None, records: Sequence[Record], closing: Record
-) -> Iterator[Record]:
+def _uncertainty_ppm(fit: ClockFit) -> int:
+    return UNKNOWN_DRIFT_PPM if fit.pace == 1 and not fit.proven else LEARNED_DRIFT_PPM
+
+
+def _replayed(records: Sequence[Record], fit: ClockFit) -> Iterator[Record]:
+    """Yield the records as a sensor would have timed them that met only the trusted contacts."""
+    own_s, anchor = own_times_s(records), min(fit.trusted)
+    for place, record in enumerate(records):
+        if place in fit.trusted:
+            anchor = place
+        away_s = (own_s[place] - own_s[anchor]) * fit.pace
+        if record.boot != records[anchor].boot:
+            quality = TimeQuality.LOST
+        elif abs(away_s) * _uncertainty_ppm(fit) / 1e6 > DOUBTFUL_S:
+            quality = TimeQuality.DOUBTFUL
+        elif record.kind == RecordKind.CLOCK_SET and place != anchor:
+            quality = TimeQuality.ESTIMATED
+        else:
+            quality = TimeQuality.GOOD
+        yield _timed(record, records[anchor].time_s + away_s, quality)
+
+
+def _correct(stretch: _Stretch) -> Iterator[Record]:
+    opening, closing = stretch.opening, stretch.closing
     if not opening or opening.boot != closing.boot:
-        return _across_resets(opening, records, closing)
+        return _across_resets(stretch)
     own_s, true_s = closing.clock_s - opening.clock_s, closing.time_s - opening.time_s
     if abs(true_s - own_s) > own_s * LARGEST_DRIFT_PPM / 1e6 + _ROUNDING_S:
         # One of the two computers had the wrong time, and nothing says which.
-        return (replace(each, time_quality=TimeQuality.DOUBTFUL) for each in records)
+        return map(_doubted, stretch.records)
     pace = true_s / max(own_s, 1)
     return (
-        _timed(each, opening.time_s + (each.clock_s - opening.clock_s) * pace) for each in records
+        _timed(each, opening.time_s + (each.clock_s - opening.clock_s) * pace)
+        for each in stretch.records
     )
 
 
-def _across_resets(
-    opening: Record | None, records: Sequence[Record], closing: Record
-) -> Iterator[Record]:
-    """Each reset hides a stop of unknown length, so only runs that touch a setting are placed.
+def _across_resets(stretch: _Stretch) -> Iterator[Record]:
+    """Place the records that share a boot with a contact. A reset hides a stop of unknown length.
 
-    This goes by the sensor's times, which hold the drift that it knew and leave the stops out.
+    This goes by the sensor's times, which allow for the drift that it knew and leave the stops out.
     """
-    last = records[-1]
-    doubt = Drift.unpack((opening or closing).spare).uncertainty_ppm / 1e6
-    shown_at_closing_s = last.time_s + closing.clock_s - last.clock_s * (last.boot == closing.boot)
+    opening, records, closing = stretch.opening, stretch.records, stretch.closing
+    shown_at_closing_s = shown_time_s(records[-1], closing)
     fitted = None
     if opening:
         resets = len({each.boot for each in (opening, *records, closing)}) - 1
         shown_s, true_s = shown_at_closing_s - opening.time_s, closing.time_s - opening.time_s
-        fitted = _pace_without_stops(shown_s, true_s, resets, doubt)
+        fitted = _pace_without_stops(shown_s, true_s, resets, stretch.uncertainty)
     pace = fitted or 1
-    doubt += abs(pace - 1)
-    # With no record after the reset, it is the one that came with plugging in.
-    only_at_the_end = opening is not None and last.boot == opening.boot
+    uncertainty = stretch.uncertainty + abs(pace - 1)
+    # If no record follows the reset, it was the reset that came with plugging in.
+    only_at_the_end = opening is not None and records[-1].boot == opening.boot
     unsure = TimeQuality.ESTIMATED if only_at_the_end else TimeQuality.DOUBTFUL
     for record in records:
         if record.boot == closing.boot:
@@ -72,23 +124,30 @@ def _across_resets(
         else:
             yield record
             continue
-        sure = abs(away_s) * doubt <= DOUBTFUL_S
+        sure = abs(away_s) * uncertainty <= DOUBTFUL_S
         quality = TimeQuality.CORRECTED if sure else unsure
-        # A sensor that never slept has kept better time than this can.
+        # A sensor that never slept has kept better time than this estimate.
         keep = not sure and record.time_quality == TimeQuality.GOOD
         yield record if keep else _timed(record, anchor_s + away_s * pace, quality)
 
 
-def _pace_without_stops(shown_s: int, true_s: int, resets: int, doubt: float) -> float | None:
-    """Return true seconds for each that the sensor showed, if drift can explain the difference,
-    and may well be more than a reset usually loses."""
+def _pace_without_stops(shown_s: int, true_s: int, resets: int, uncertainty: float) -> float | None:
+    """Return the true seconds for each second that the sensor showed.
+
+    None if drift cannot explain the difference, or is too small to tell from what a reset loses.
+    """
     usual_stop_s = resets * LONGEST_SILENCE_S / 2
     drift_s = true_s - usual_stop_s - shown_s
-    possible_s = shown_s * doubt
+    possible_s = shown_s * uncertainty
     if usual_stop_s < possible_s and abs(drift_s) <= possible_s + usual_stop_s:
         return 1 + drift_s / shown_s
     return None
 
 
+def _doubted(record: Record) -> Record:
+    is_lost = record.time_quality == TimeQuality.LOST
+    return record if is_lost else replace(record, time_quality=TimeQuality.DOUBTFUL)
+
+
 def _timed(record: Record, time_s: float, quality: TimeQuality = TimeQuality.CORRECTED) -> Record:
-    return replace(record, time_s=round(time_s), time_quality=quality)
+    return replace(record, time_s=min(max(round(time_s), 0), _LATEST_TIME_S), time_quality=quality)
