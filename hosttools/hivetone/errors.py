@@ -1,5 +1,6 @@
 """Failures that a user can act on. Each message says what was found, needed, and what to do."""
 
+import re
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,14 @@ class InputError(HivetoneError):
 
 class Cancelled(HivetoneError):
     """The caller stopped the job with `Progress.cancel`."""
+
+
+def setting(name: str) -> str:
+    """Point a message at a job's parameter. Each interface shows this in its own words."""
+    return f"(`{name}`)"
+
+
+SETTING = re.compile(r" ?\(`(\w+)`\)")
 
 
 def did_you_mean(word: str, known: "Iterable[str]") -> str:

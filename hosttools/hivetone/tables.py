@@ -55,6 +55,8 @@ class Table:
     separator: str = ","
     positions: tuple[str, ...] = ()
     """The name of every column in the file's order, with an empty one for a missing heading."""
+    headings: tuple[str, ...] = ()
+    """The header's cells as they were written."""
 
     def where(self, row: Row) -> str:
         return f"{self.path}, row {row.line}"
@@ -157,7 +159,7 @@ def parse_table(
             if columns.count(name) > 1:
                 raise InputError(f"{path} has two columns called {name}. Rename or remove one.")
         rows = list(_rows(path, records, names, cells))
-        return Table(path, columns, rows, tuple(title), separator, tuple(names))
+        return Table(path, columns, rows, tuple(title), separator, tuple(names), tuple(cells))
     return None
 
 

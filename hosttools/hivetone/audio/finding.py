@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -29,6 +30,13 @@ def is_audio_name(name: str) -> bool:
 def is_review_clip(path: Path) -> bool:
     """Tell whether `classify --review` cut this out of another recording."""
     return _REVIEW_CLIP.fullmatch(path.name) is not None
+
+
+def recording_id(path: Path) -> str:
+    """Name a recording without its folders, yet apart from another card's file of that name."""
+    with path.open("rb") as file:
+        checksum = zlib.crc32(file.read(1 << 16), path.stat().st_size % 2**32)
+    return f"{path.name}#{checksum:08x}"
 
 
 def natural_key(path: str | Path) -> tuple[list[str | int], str]:

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from hivetone import __version__
+from hivetone.cli.output import with_options
 from hivetone.errors import HivetoneError, InputError
 
 
@@ -51,7 +52,7 @@ class PackageGroup(click.Group):
             subject = error.filename or "A file operation failed"
             message = f"{subject}: {error.strerror or error}. {advice}"
             status = InputError.exit_status
-        click.echo(f"Error: {message}", err=True)
+        click.echo(f"Error: {with_options(message)}", err=True)
         ctx.exit(status)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hivetone.errors import SETTING
 from hivetone.progress import Progress
 
 if TYPE_CHECKING:
@@ -19,6 +20,17 @@ PATH = click.Path(path_type=Path)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
 )
+
+
+_OPTIONS = {"labels": "label", "classes": "class", "zone": "timezone"}
+"""The parameters whose option has another name."""
+
+
+def with_options(message: str) -> str:
+    """Show the parameters that a library message points at as command-line options."""
+    return SETTING.sub(
+        lambda name: f" (--{_OPTIONS.get(name[1], name[1]).replace('_', '-')})", message
+    )
 
 
 def print_json(result: Mapping[str, object]) -> None:
@@ -50,7 +62,7 @@ class _Bars(Progress):
         self._bars.update(self._task, completed=done, total=total)
 
     def note(self, message: str) -> None:
-        self._bars.console.out(message, highlight=False)
+        self._bars.console.out(with_options(message), highlight=False)
 
 
 class Lines(Progress):
@@ -66,7 +78,7 @@ class Lines(Progress):
             self.note(f"{step}...")
 
     def note(self, message: str) -> None:
-        click.echo(self._prefix + message, err=True)
+        click.echo(self._prefix + with_options(message), err=True)
 
 
 @contextmanager

@@ -5,27 +5,14 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Final
 
-from hivetone.errors import InputError, did_you_mean
+from hivetone.errors import InputError, did_you_mean, setting
 from hivetone.model.classes import STANDARD, Classes
 
 UNSURE: Final = "unsure"
 """Audio that someone looked at and wants left out."""
 
-Meaning = str
-"""The name of a class, or `UNSURE`."""
-
-_WORDS: dict[str, Meaning] = {
-    "worker": "worker",
-    "bee": "worker",
-    "drone": "drone",
-    "other": "other",
-    "noise": "other",
-}
-_BUILT_IN: dict[str, Meaning] = {
-    **_WORDS,
-    **{f"{word}s": label for word, label in _WORDS.items()},
-    UNSURE: UNSURE,
-}
+# `nobee` is how the public "To bee or not to bee" recordings mark outside sounds.
+_SYNONYMS = {"bee": "worker", "noise": "other", "nobee": "other", "no bee": "other"}
 
 
 def _spelling(text: str) -> str:
@@ -34,41 +21,54 @@ def _spelling(text: str) -> str:
 
 
 class Vocabulary:
-    """The built-in words, and the user's own, which win over them."""
+    """The words for each class. The user's own words win, and then the names of the classes."""
 
     def __init__(
         self, own_words: Mapping[str, str] | None = None, classes: Classes = STANDARD
     ) -> None:
-        self._listed = ", ".join(classes.names)
-        plurals = {f"{_spelling(name)}s": name for name in classes.own}
-        targets = plurals | _BUILT_IN | {_spelling(name): name for name in classes.own}
-        self._meanings = dict(targets)
-        for name, target in (own_words or {}).items():
-            if (meaning := targets.get(_spelling(target))) is None:
+        self._choices = f"{', '.join(classes.names)} or {UNSURE}"
+        names = {_spelling(name): name for name in classes.names}
+        if len(names) < len(classes) or "" in names:
+            raise InputError(
+                f"The classes {', '.join(classes.own)} cannot be told apart in file names, where "
+                "spaces, hyphens and underscores count alike. Give each a word of its own."
+            )
+        singular = _SYNONYMS | names
+        built_in = {f"{word}s": name for word, name in singular.items()} | singular
+        built_in[UNSURE] = UNSURE
+        self._meanings = dict(built_in)
+        for word, target in (own_words or {}).items():
+            if (meaning := built_in.get(_spelling(target))) is None:
                 raise InputError(
-                    f"--label {name}={target}: the class must be {self._listed} or {UNSURE} "
-                    f"(to leave it out).{did_you_mean(target, targets)}"
+                    f"{word!r} is to mean {target!r} {setting('labels')}, and the class must be "
+                    f"{self._choices} (to leave it out).{did_you_mean(target, built_in)}"
                 )
-            self._meanings[_spelling(name)] = meaning
+            self._meanings[_spelling(word)] = meaning
         words = sorted(filter(None, self._meanings), key=len, reverse=True)
         # A word ends where letters do; one that ends in a digit, where digits do too.
-        self._first_word = re.compile(
-            "|".join(
+        self._word = re.compile(
+            r"(?<![^\W_])(?:"
+            + "|".join(
                 re.escape(word) + (r"(?![^\W_])" if word[-1].isdigit() else r"(?![^\W\d_])")
                 for word in words
             )
+            + ")"
         )
 
-    def meaning(self, word: str) -> Meaning | None:
+    def meaning(self, word: str) -> str | None:
         return self._meanings.get(_spelling(word))
 
-    def meaning_of_start(self, name: str) -> Meaning | None:
-        match = self._first_word.match(_spelling(name))
+    def meaning_of_start(self, name: str) -> str | None:
+        match = self._word.match(_spelling(name))
         return self._meanings[match[0]] if match else None
+
+    def occurs_in(self, text: str) -> bool:
+        return self._word.search(_spelling(text)) is not None
 
     def unknown(self, word: str, where: str) -> InputError:
         return InputError(
-            f"{where}: the label {word!r} is none of {self._listed} or {UNSURE}."
-            f"{did_you_mean(word, self._meanings)} Correct it, or say what it means with "
-            f'--label "{word}=CLASS". When training, --class "{word}" makes it a class of its own.'
+            f"{where}: the label {word!r} is none of {self._choices}."
+            f"{did_you_mean(word, self._meanings)} Correct it, or say which class it means "
+            f"{setting('labels')}. Training can also learn it as a class of its own "
+            f"{setting('classes')}."
         )

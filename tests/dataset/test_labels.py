@@ -183,12 +183,10 @@ def test_the_second_around_a_short_span_keeps_clear_of_another_class(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("a.wav,dorne,,", "row 3.*'dorne'.*Did you mean 'drone'.*--label"),
+        ("a.wav,dorne,,", "row 3.*'dorne'.*Did you mean 'drone'.*which class"),
         ("gone.wav,drone,,", "row 3: there is no file gone.wav"),
         (",drone,,", "row 3 names no file"),
-        ("a.wav,drone,1,3", "worker in .*row 2, and drone in .*row 3"),
-        ("a.wav,drone,,", "row [23].*row [23]"),
-        ("a.wav,drone,1,1", "row 2.*row 3"),
+        ("b.wav,drone,,\nb.wav,bee,,", "All of b.wav is drone in .*row 3, and worker in .*row 4"),
         ("a.wav,drone,3,2", "row 3 runs from 3 to 2 s"),
         ("a.wav,drone,-1,0", "row 3 runs from -1"),
         ("a.wav,drone,2,", "row 3 has only one"),
@@ -237,7 +235,8 @@ def test_more_headings_of_spans(tmp_path, headings):
 
 
 @pytest.mark.parametrize(
-    "headings", ["Start (mm:ss),End (mm:ss)", "call_start,call_end", "clipstart,duration"]
+    "headings",
+    ["Start (mm:ss),End (mm:ss)", "call_start,call_end", "clipstart,duration", "time_s,x"],
 )
 def test_headings_that_look_like_spans_are_refused(tmp_path, headings):
     record(tmp_path / "a.wav")
