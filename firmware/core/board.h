@@ -19,7 +19,9 @@ typedef enum {
     HVT_RESET_POWER_ON, /* also the RESET pin: the sleep clock and retained memory are lost */
     HVT_RESET_WAKE,     /* from deep sleep */
     HVT_RESET_BROWN_OUT,
-    HVT_RESET_OTHER /* a watchdog, a panic, or a restart through USB */
+    HVT_RESET_CRASH, /* a panic */
+    HVT_RESET_WATCHDOG,
+    HVT_RESET_OTHER /* a restart through USB, or by software */
 } hvt_reset_cause;
 
 hvt_reset_cause hvt_board_reset_cause(void);
@@ -43,16 +45,31 @@ bool hvt_board_host_present(void);
 
 /* NOR flash: erasing sets a whole sector to 0xFF, and writing only clears bits. Offsets count from
  * the area's start. Each call returns false if the driver fails. */
-typedef enum { HVT_AREA_SETTINGS, HVT_AREA_LOG } hvt_area;
+typedef enum {
+    HVT_AREA_SETTINGS,
+    HVT_AREA_LOG,
+    HVT_AREA_MODELS,
+    HVT_AREA_LOG_MORE, /* the rest of the log's ring */
+    HVT_AREA_CORE_DUMP,
+    HVT_AREA_COUNT
+} hvt_area;
 
 #define HVT_SECTOR_BYTES 4096u
 #define HVT_SETTINGS_AREA_BYTES 0x10000u
 #define HVT_LOG_AREA_BYTES 0x100000u
+#define HVT_MODELS_AREA_BYTES 0x20000u
+#define HVT_LOG_MORE_AREA_BYTES 0xB0000u
+#define HVT_CORE_DUMP_AREA_BYTES 0x10000u
 
+/* Zero if the partition table lacks the area. */
+uint32_t hvt_board_flash_size(hvt_area area);
 bool hvt_board_flash_read(hvt_area area, uint32_t offset, void *bytes, size_t size);
 bool hvt_board_flash_write(hvt_area area, uint32_t offset, const void *bytes, size_t size);
 /* Erases the sector that starts at `offset`. */
 bool hvt_board_flash_erase(hvt_area area, uint32_t offset);
+/* The whole area, read-only, or NULL if the partition table lacks it. The pointer is the same each
+ * time until sleep, and shows later writes. */
+const void *hvt_board_flash_map(hvt_area area);
 
 /* The serial port starts at 115,200 baud. */
 
@@ -78,10 +95,12 @@ bool hvt_board_mic_read(int32_t slots[2 * HVT_MIC_BUFFER_FRAMES]);
 /* Buffers that the driver has dropped since boot because nobody read them in time. */
 uint32_t hvt_board_mic_overruns(void);
 
-/* Room for a recording on its way to the host, which is too much to set aside for good. Gives the
- * same page for the same index each time, or NULL where memory has run out. */
+/* Room for an audio capture on its way to the host, which is too much to set aside for good. Gives
+ * the same page for the same index each time, or NULL where memory has run out. */
 #define HVT_CAPTURE_PAGE_BYTES 8192
 #define HVT_CAPTURE_PAGE_LIMIT 24
 uint8_t *hvt_board_capture_page(size_t index);
+/* Gives every page back, since TLS needs that memory. */
+void hvt_board_capture_release(void);
 
 #endif

@@ -5,13 +5,22 @@
 
 /* NULL where the partition table is not the project's. */
 static const esp_partition_t *partition_of(hvt_area area) {
-    static const char *const labels[] = {[HVT_AREA_SETTINGS] = "settings", [HVT_AREA_LOG] = "log"};
+    static const char *const labels[] = {
+        [HVT_AREA_SETTINGS] = "settings",  [HVT_AREA_LOG] = "log",
+        [HVT_AREA_MODELS] = "models",      [HVT_AREA_LOG_MORE] = "log2",
+        [HVT_AREA_CORE_DUMP] = "coredump",
+    };
     static const esp_partition_t *found[sizeof labels / sizeof labels[0]];
     if (!found[area]) {
         found[area] = esp_partition_find_first(ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY,
                                                labels[area]);
     }
     return found[area];
+}
+
+uint32_t hvt_board_flash_size(hvt_area area) {
+    const esp_partition_t *partition = partition_of(area);
+    return partition ? partition->size : 0;
 }
 
 bool hvt_board_flash_read(hvt_area area, uint32_t offset, void *bytes, size_t size) {

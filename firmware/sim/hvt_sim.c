@@ -10,13 +10,24 @@ hvt_board_setup hvt_virtual_setup;
 
 static uint8_t *const mailbox = (uint8_t *)hvt_sim_mailbox;
 
+static const hvt_reset_cause reset_causes[] = {
+    [HVT_RESTART_BUTTON] = HVT_RESET_POWER_ON, [HVT_RESTART_BROWN_OUT] = HVT_RESET_BROWN_OUT,
+    [HVT_RESTART_CRASH] = HVT_RESET_CRASH,     [HVT_RESTART_WATCHDOG] = HVT_RESET_WATCHDOG,
+    [HVT_RESTART_USB] = HVT_RESET_OTHER,
+};
+
 void hvt_board_unique_id(uint8_t id[6]) {
     memcpy(id, hvt_virtual_setup.unique_id, sizeof hvt_virtual_setup.unique_id);
 }
 
 uint8_t *hvt_board_capture_page(size_t index) {
     static uint8_t pages[HVT_CAPTURE_PAGE_LIMIT][HVT_CAPTURE_PAGE_BYTES];
+    hvt_virtual_usage.capture_pages = (uint32_t)index + 1;
     return pages[index];
+}
+
+void hvt_board_capture_release(void) {
+    hvt_virtual_usage.capture_pages = 0;
 }
 
 static uint32_t run(uint32_t size) {
@@ -55,23 +66,30 @@ static uint32_t classify(void) {
     return 1;
 }
 
+static uint32_t load(uint32_t size) {
+    hvt_flash_place place;
+    memcpy(&place, mailbox, sizeof place);
+    mailbox[0] = hvt_virtual_flash_load((hvt_area)place.area, place.offset, mailbox + sizeof place,
+                                        size - sizeof place);
+    return 1;
+}
+
 uint32_t hvt_sim_call(uint32_t call, uint32_t size) {
     switch (call) {
     case HVT_CALL_SET_UP:
         memcpy(&hvt_virtual_setup, mailbox, sizeof hvt_virtual_setup);
         return 0;
     case HVT_CALL_RESET:
-        hvt_virtual_reset(mailbox[0] == HVT_RESTART_BROWN_OUT ? HVT_RESET_BROWN_OUT
-                          : mailbox[0] == HVT_RESTART_CRASH   ? HVT_RESET_OTHER
-                                                              : HVT_RESET_POWER_ON);
+        hvt_virtual_reset(reset_causes[mailbox[0]]);
         return 0;
     case HVT_CALL_USAGE:
         memcpy(mailbox, &hvt_virtual_usage, sizeof hvt_virtual_usage);
         return sizeof hvt_virtual_usage;
     case HVT_CALL_ERASE:
-        memset(hvt_virtual_flash_cells(HVT_AREA_SETTINGS), 0, HVT_SETTINGS_AREA_BYTES);
-        memset(hvt_virtual_flash_cells(HVT_AREA_LOG), 0, HVT_LOG_AREA_BYTES);
+        hvt_virtual_flash_erase_all();
         return 0;
+    case HVT_CALL_LOAD:
+        return load(size);
     case HVT_CALL_RUN:
         return run(size);
     case HVT_CALL_SOUND:

@@ -51,7 +51,13 @@ void hvt_virtual_radio_answer(const uint8_t *bytes, size_t size);
  * on. Later ones do not change. Zero brings the power back. */
 void hvt_virtual_flash_cut_at(uint32_t byte);
 bool hvt_virtual_flash_is_cut(void);
-/* An area's bytes, with every bit inverted. */
+#define HVT_VIRTUAL_FLASH_BYTES                                                                    \
+    (HVT_SETTINGS_AREA_BYTES + HVT_LOG_AREA_BYTES + HVT_MODELS_AREA_BYTES +                        \
+     HVT_LOG_MORE_AREA_BYTES + HVT_CORE_DUMP_AREA_BYTES)
+/* These two do what a flashing tool can. */
+void hvt_virtual_flash_erase_all(void);
+bool hvt_virtual_flash_load(hvt_area area, uint32_t offset, const uint8_t *bytes, size_t size);
+/* An area's bytes. Every bit is inverted, except in HVT_AREA_MODELS. */
 uint8_t *hvt_virtual_flash_cells(hvt_area area);
 
 #endif

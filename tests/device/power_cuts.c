@@ -22,46 +22,66 @@ bool hvt_virtual_mic_is_on(void) {
 }
 
 static uint32_t cut, cuts;
-static uint8_t before[HVT_LOG_AREA_BYTES];
+static uint8_t before[HVT_VIRTUAL_FLASH_BYTES];
 
-static bool append(uint32_t *end, uint32_t mark) {
+static hvt_log opened(void) {
+    hvt_log log;
+    CHECK(hvt_log_open(&log));
+    return log;
+}
+
+static bool append(hvt_log *log, uint32_t mark) {
     hvt_record record = {.version = HVT_RECORD_VERSION, .time_s = mark};
-    return hvt_log_append(end, &record);
+    return hvt_log_append(log, &record);
 }
 
-static bool holds(uint32_t sequence, uint32_t mark) {
+static bool holds(const hvt_log *log, uint32_t sequence, uint32_t mark) {
     hvt_record record;
-    return hvt_log_read(sequence, &record) == HVT_LOG_FOUND && record.time_s == mark;
+    return hvt_log_read(log, sequence, &record) == HVT_FOUND && record.time_s == mark;
 }
 
-/* Cuts the write of record `count`, in a log whose every record is marked with its number. */
-static void cut_log_at(uint32_t count) {
-    uint8_t *const cells = hvt_virtual_flash_cells(HVT_AREA_LOG);
-    memset(cells, 0, sizeof before);
-    for (uint32_t end = 0; end < count;) {
-        CHECK(append(&end, end));
+/* Every record is marked with its number. */
+static hvt_log filled_to(uint32_t count) {
+    hvt_log log = opened();
+    while (log.end < count) {
+        CHECK(append(&log, log.end));
     }
+    return log;
+}
+
+static uint8_t *sector_cells(const hvt_log *log, uint32_t sequence) {
+    const uint32_t offset = sequence % log->slots / SECTOR_SLOTS * HVT_SECTOR_BYTES;
+    return offset < HVT_LOG_AREA_BYTES
+               ? hvt_virtual_flash_cells(HVT_AREA_LOG) + offset
+               : hvt_virtual_flash_cells(HVT_AREA_LOG_MORE) + offset - HVT_LOG_AREA_BYTES;
+}
+
+/* Cuts the write of record `count`. */
+static void cut_log_at(uint32_t count) {
+    const hvt_log full = filled_to(count);
+    uint8_t *const cells = hvt_virtual_flash_cells(HVT_AREA_SETTINGS);
     memcpy(before, cells, sizeof before);
-    const uint32_t sector = count % HVT_LOG_SLOTS / SECTOR_SLOTS * HVT_SECTOR_BYTES;
     bool was_cut = true;
     for (cut = 1; was_cut; cut++, cuts++) {
-        uint32_t end = count;
+        hvt_log log = full;
         hvt_virtual_flash_cut_at(cut);
-        const bool written = append(&end, count);
+        const bool written = append(&log, count);
         was_cut = hvt_virtual_flash_is_cut();
         hvt_virtual_flash_cut_at(0);
 
-        end = hvt_log_find_end();
-        CHECK(end == count + 1 || (end == count && !written));
-        CHECK(append(&end, 12345));
-        CHECK(holds(end - 1, 12345) && hvt_log_find_end() == end);
-        CHECK(!written || holds(count, count));
+        log = opened();
+        CHECK(log.end == count + 1 || (log.end == count && !written));
+        CHECK(append(&log, 12345));
+        CHECK(holds(&log, log.end - 1, 12345) && opened().end == log.end);
+        CHECK(!written || holds(&log, count, count));
         for (uint32_t back = 1; back <= SECTOR_SLOTS && back <= count; back++) {
-            CHECK(holds(count - back, count - back));
+            CHECK(holds(&log, count - back, count - back));
         }
         /* The record after the last of a sector rightly erases the next one. */
-        const size_t span = (count + 1) % SECTOR_SLOTS == 0 ? 2 : 1;
-        memcpy(cells + sector, before + sector, span * HVT_SECTOR_BYTES);
+        for (uint32_t sequence = count; sequence <= count + 1; sequence++) {
+            uint8_t *const sector = sector_cells(&log, sequence);
+            memcpy(sector, before + (sector - cells), HVT_SECTOR_BYTES);
+        }
     }
     CHECK(memcmp(cells, before, sizeof before) == 0);
 }
@@ -69,25 +89,49 @@ static void cut_log_at(uint32_t count) {
 /* Between the flash's lowest voltage and the brown-out level, writes fail and nothing restarts. */
 static void sag_log_at(uint32_t count) {
     for (cut = 1; cut <= 2 * SECTOR_SLOTS / 3; cut++, cuts++) {
-        uint32_t end = 0;
-        memset(hvt_virtual_flash_cells(HVT_AREA_LOG), 0, sizeof before);
-        while (end < count) {
-            CHECK(append(&end, end));
-        }
+        hvt_virtual_flash_erase_all();
+        hvt_log log = filled_to(count);
         hvt_virtual_flash_cut_at(1);
         for (uint32_t failures = 0; failures < cut; failures++) {
-            CHECK(!append(&end, 1));
+            CHECK(!append(&log, 1));
         }
         hvt_virtual_flash_cut_at(0);
-        CHECK(append(&end, 12345));
-        CHECK(hvt_log_find_end() == end && holds(end - 1, 12345) && holds(count - 1, count - 1));
+        CHECK(append(&log, 12345));
+        CHECK(opened().end == log.end && holds(&log, log.end - 1, 12345) &&
+              holds(&log, count - 1, count - 1));
+    }
+}
+
+/* A ring that release 0.1.0 filled to `count` goes on into the second area, and round again.
+ * Gives the fewest records that it held once it was full. */
+static void grow_log_from(uint32_t count) {
+    hvt_virtual_setup.old_partitions = true;
+    hvt_log log = filled_to(count);
+    const uint32_t old_slots = log.slots;
+    hvt_virtual_setup.old_partitions = false;
+    const uint32_t slots = opened().slots;
+    cuts = UINT32_MAX;
+    for (cut = count; cut < count + 2 * slots; cut += 3001) {
+        const hvt_log written = filled_to(cut);
+        log = opened();
+        CHECK(log.end == cut && log.start >= written.start);
+        hvt_log_reader reader = {.log = &log};
+        hvt_record record;
+        uint32_t held = 0;
+        for (uint32_t sequence = log.start; sequence < log.end; sequence++) {
+            const bool found = hvt_log_read_ahead(&reader, sequence, &record) == HVT_FOUND;
+            CHECK(found ? record.time_s == sequence : held == 0);
+            held += found;
+        }
+        CHECK(held == cut || held > old_slots - SECTOR_SLOTS);
+        cuts = cut > count + slots && held < cuts ? held : cuts;
     }
 }
 
 static bool reads(uint16_t key, const char *text) {
     char value[64] = {0};
-    hvt_store_read(key, value, sizeof value - 1);
-    return strcmp(value, text) == 0;
+    return hvt_store_read(key, value, sizeof value - 1, NULL) != HVT_UNREADABLE &&
+           strcmp(value, text) == 0;
 }
 
 static bool put(uint16_t key, const char *text) {
@@ -122,6 +166,8 @@ int main(int count, char **arguments) {
         cut_log_at((uint32_t)atol(arguments[2]));
     } else if (strcmp(arguments[1], "sag") == 0) {
         sag_log_at((uint32_t)atol(arguments[2]));
+    } else if (strcmp(arguments[1], "grow") == 0) {
+        grow_log_from((uint32_t)atol(arguments[2]));
     } else {
         cut_settings_after(atoi(arguments[2]));
     }

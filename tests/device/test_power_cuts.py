@@ -9,7 +9,7 @@ from hivetone.simulator.program import simulator_sources
 from tests.support.projects import build_sanitized
 
 UNITS = ("hvt_log.c", "hvt_store.c", "hvt_crc.c", "hvt_virtual_flash.c")
-SLOTS, SECTOR, RECORD = 16384, 4096, 64
+OLD_SLOTS, SLOTS, SECTOR, RECORD = 16384, 27648, 4096, 64
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def cuts(project):
     return run
 
 
-@pytest.mark.parametrize("records", [0, 1, 5, 63, 64, SLOTS, SLOTS + 70])
+@pytest.mark.parametrize("records", [0, 1, 5, 63, 64, OLD_SLOTS - 1, SLOTS, SLOTS + 70])
 def test_the_log_loses_at_most_the_record_being_written(cuts, records):
     assert cuts("log", records) == RECORD + SECTOR * (records % 64 == 0) + 1
 
@@ -35,6 +35,11 @@ def test_the_log_loses_at_most_the_record_being_written(cuts, records):
 @pytest.mark.parametrize("records", [62, 63, 64, 65])
 def test_a_record_that_follows_failed_writes_is_found_after_a_reset(cuts, records):
     assert cuts("sag", records) > 40
+
+
+@pytest.mark.parametrize("records", [100, OLD_SLOTS, OLD_SLOTS + 5000, 3 * OLD_SLOTS - 1])
+def test_a_ring_of_the_released_size_stays_whole_while_it_grows(cuts, records):
+    assert cuts("grow", records) > SLOTS - 64
 
 
 @pytest.mark.parametrize("rounds", [0, 4])

@@ -224,14 +224,14 @@ def test_a_ring_that_wraps_and_an_erased_sensor_take_nothing_from_the_file(bench
     line, file = mount(), tmp_path / "log.csv"
     configure(line, "--hours", "0-24", "--burst", 10, "--interval", 1)
     counts = []
-    for days in (6, 6):
+    for days in (10, 10):
         leave(bench, line, days * DAY_S)
         until_awake(bench, line)
         pull(line, file)
         counts.append(len(rows(file)))
     sequences = [int(row["sequence"]) for row in rows(file)]
-    assert counts[1] > 17_000 and np.diff(sequences).max() == 2 and min(sequences) == 1
-    assert 16_300 <= pull(line, tmp_path / "late.csv")["bursts"] <= 16_384
+    assert counts[1] > 28_000 and np.diff(sequences).max() == 2 and min(sequences) == 1
+    assert 27_500 <= pull(line, tmp_path / "late.csv")["bursts"] <= 27_648
     line.board.erase()
     configure(line, "--name", "Hive 1")
     leave(bench, line, DAY_S)

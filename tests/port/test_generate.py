@@ -268,6 +268,9 @@ def test_the_partitions_never_move():
         "factory": (0x10000, 2 << 20),
         "settings": (0x210000, 64 << 10),
         "log": (0x220000, 1 << 20),
+        "models": (0x320000, 128 << 10),
+        "coredump": (0x340000, 64 << 10),
+        "log2": (0x350000, 704 << 10),
     }
 
 

@@ -5,6 +5,7 @@ from itertools import count, pairwise
 
 import pytest
 
+from hivetone.formats.fields import RECORD_FIELDS
 from hivetone.formats.headlines import STATE_NAMES
 from hivetone.formats.records import RecordKind, TimeQuality
 from hivetone.formats.settings import Settings
@@ -57,8 +58,9 @@ def test_each_record_arrives_once_in_order_with_the_columns_of_a_pulled_log(mqtt
         (row,) = log_frame([stored], "Linde", SENSOR).to_dicts()
         row["time_utc"] = f"{row['time_utc']:%Y-%m-%dT%H:%M:%SZ}"
         assert list(published)[:25] == list(row)[:25]
+        assert list(published)[2:] == [each.column for each in RECORD_FIELDS]
         for name, value in published.items():
-            assert value == pytest.approx(row[name], abs=0.011)
+            assert value == pytest.approx(row.get(name), abs=0.011)
     assert season.usage.radio_while_listening == season.usage.flash_while_listening == 0
 
 

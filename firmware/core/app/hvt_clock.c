@@ -101,7 +101,7 @@ static bool learn_across_reset(hvt_clock *clock, uint64_t time_ms) {
     return true;
 }
 
-bool hvt_clock_set(hvt_clock *clock, uint64_t time_ms) {
+bool hvt_clock_adopt(hvt_clock *clock, uint64_t time_ms) {
     const bool learned =
         clock->is_set ? learn_from_difference(clock, time_ms) : learn_across_reset(clock, time_ms);
     clock->ahead_ms = (int64_t)(time_ms - hvt_clock_own_ms(clock));

@@ -40,7 +40,7 @@ void hvt_clock_restart(hvt_clock *clock, hvt_drift drift, const hvt_record *newe
 void hvt_clock_seal(hvt_clock *clock);
 
 /* Returns true if the difference taught it a new drift, which is then worth storing. */
-bool hvt_clock_set(hvt_clock *clock, uint64_t time_ms);
+bool hvt_clock_adopt(hvt_clock *clock, uint64_t time_ms);
 
 uint64_t hvt_clock_own_ms(const hvt_clock *clock);
 uint64_t hvt_clock_time_ms(const hvt_clock *clock);

@@ -30,6 +30,10 @@ void hvt_requests_note(const hvt_second *second) {
 }
 
 static uint8_t report(hvt_retained *state, hvt_reply *reply) {
+    if (state->unreadable) {
+        hvt_jobs_mic_off();
+        hvt_retained_retry(state);
+    }
     hvt_index_reach(&state->index, hvt_clock_time_s(&state->clock));
     status.uptime_ms = hvt_board_uptime_ms();
     status.faults = state->faults;
@@ -40,8 +44,9 @@ static uint8_t report(hvt_retained *state, hvt_reply *reply) {
     status.due_s = state->due_s;
     status.battery_mv = hvt_board_battery_mv();
     status.calibrated = state->calibration.level_db_q8 != HVT_NO_LEVEL;
-    status.log_start = hvt_log_start(state->log_end);
-    status.log_end = state->log_end;
+    status.flash_unreadable = state->unreadable;
+    status.log_start = state->log.start;
+    status.log_end = state->log.end;
     for (int label = 0; label < HVT_CLASS_COUNT; label++) {
         status.today[label] =
             state->day == hvt_retained_today(state) ? state->day_counts[label] : 0;
@@ -55,15 +60,19 @@ static uint8_t report(hvt_retained *state, hvt_reply *reply) {
  * of the settings is stored, so that the schedule stays the firmware's default. */
 static bool adopt_offset(hvt_retained *state, int16_t utc_offset_min) {
     hvt_settings settings = {.utc_offset_min = utc_offset_min};
-    return hvt_store_read(HVT_KEY_SETTINGS, &settings, sizeof settings) > 0 ||
-           hvt_retained_store(state, HVT_KEY_SETTINGS, &settings,
-                              offsetof(hvt_settings, from_hour));
+    const hvt_lookup lookup = hvt_store_read(HVT_KEY_SETTINGS, &settings, sizeof settings, NULL);
+    return lookup == HVT_FOUND ||
+           (lookup == HVT_ABSENT && hvt_retained_store(state, HVT_KEY_SETTINGS, &settings,
+                                                       offsetof(hvt_settings, from_hour)));
 }
 
 static uint8_t set_clock(hvt_retained *state, const hvt_request *request) {
     hvt_time time;
     if (!hvt_request_take(request, &time, sizeof time) || time.time_ms / 1000 > UINT32_MAX) {
         return HVT_OUTCOME_MALFORMED;
+    }
+    if (state->unreadable) {
+        return HVT_OUTCOME_FLASH_FAILED;
     }
     const bool zoned = adopt_offset(state, time.utc_offset_min);
     return hvt_retained_set_time(state, time.time_ms) && zoned ? HVT_OUTCOME_DONE
@@ -97,7 +106,7 @@ uint8_t hvt_requests_answer(hvt_retained *state, const hvt_request *request, hvt
         return put_value(state, request);
     case HVT_MESSAGE_READ_LOG:
         hvt_jobs_mic_off();
-        return hvt_stored_read_log(request, reply);
+        return hvt_stored_read_log(&state->log, request, reply);
     case HVT_MESSAGE_UPLINK:
         hvt_jobs_mic_off();
         return hvt_uploads_answer(state, request, reply);

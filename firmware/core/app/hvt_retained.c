@@ -6,7 +6,7 @@
 #include "dsp/hvt_crc.h"
 #include "formats/hvt_messages.h"
 #include "model/hvt_classifier.h"
-#include "storage/hvt_log.h"
+#include "storage/hvt_record.h"
 #include "storage/hvt_store.h"
 
 #define DAY_S 86400u
@@ -24,20 +24,25 @@ void hvt_retained_plan(hvt_retained *state) {
                                        hvt_clock_uncertainty_s(&state->clock));
 }
 
-static void load_settings(hvt_retained *state) {
-    state->settings = hvt_default_settings();
-    hvt_store_read(HVT_KEY_SETTINGS, &state->settings, sizeof state->settings);
-    if (!hvt_schedule_is_valid(&state->settings)) {
-        state->settings = hvt_default_settings();
+static bool load_settings(hvt_retained *state) {
+    hvt_settings *const settings = &state->settings;
+    hvt_calibration *const calibration = &state->calibration;
+    *settings = hvt_default_settings();
+    const hvt_lookup set = hvt_store_read(HVT_KEY_SETTINGS, settings, sizeof *settings, NULL);
+    if (set == HVT_UNREADABLE || !hvt_schedule_is_valid(settings)) {
+        *settings = hvt_default_settings();
     }
-    if (hvt_store_read(HVT_KEY_CALIBRATION, &state->calibration, sizeof state->calibration) == 0 ||
-        state->calibration.bands_checksum != hvt_classifier_checksum(HVT_STAGE_BANDS)) {
-        state->calibration = (hvt_calibration){0, HVT_NO_LEVEL, HVT_NO_LEVEL, HVT_NO_LEVEL};
+    const hvt_lookup calibrated =
+        hvt_store_read(HVT_KEY_CALIBRATION, calibration, sizeof *calibration, NULL);
+    if (calibrated != HVT_FOUND ||
+        calibration->bands_checksum != hvt_classifier_checksum(HVT_STAGE_BANDS)) {
+        *calibration = (hvt_calibration){0, HVT_NO_LEVEL, HVT_NO_LEVEL, HVT_NO_LEVEL};
     }
+    return set != HVT_UNREADABLE && calibrated != HVT_UNREADABLE;
 }
 
 void hvt_retained_load_settings(hvt_retained *state) {
-    load_settings(state);
+    state->unreadable |= !load_settings(state);
     hvt_retained_plan(state);
 }
 
@@ -58,14 +63,15 @@ static void take_in(hvt_retained *state, const hvt_record *record) {
 static void rebuild(hvt_retained *state, bool clock_survived) {
     memset((uint8_t *)state + sizeof state->clock, 0, sizeof *state - sizeof state->clock);
     state->slot = HVT_SLOT_NONE;
-    load_settings(state);
     hvt_index_start(&state->index);
-    state->log_end = hvt_log_find_end();
-    hvt_log_reader reader = {0};
+    bool readable = load_settings(state) && hvt_log_open(&state->log);
+    hvt_log_reader reader = {.log = &state->log};
     hvt_record record, newest_set = {0};
     bool slept = false;
-    for (uint32_t sequence = hvt_log_start(state->log_end); sequence < state->log_end; sequence++) {
-        if (hvt_log_read_ahead(&reader, sequence, &record) == HVT_LOG_FOUND) {
+    for (uint32_t sequence = state->log.start; readable && sequence < state->log.end; sequence++) {
+        const hvt_lookup lookup = hvt_log_read_ahead(&reader, sequence, &record);
+        readable = lookup != HVT_UNREADABLE;
+        if (lookup == HVT_FOUND) {
             take_in(state, &record);
             if (record.kind == HVT_RECORD_KIND_CLOCK_SET) {
                 newest_set = record;
@@ -77,18 +83,29 @@ static void rebuild(hvt_retained *state, bool clock_survived) {
     }
     if (!clock_survived) {
         hvt_drift drift = {0, HVT_UNKNOWN_DRIFT_PPM};
-        hvt_store_read(HVT_KEY_DRIFT, &drift, sizeof drift);
-        hvt_clock_restart(&state->clock, drift, &state->newest, slept ? &newest_set : NULL);
+        readable &= hvt_store_read(HVT_KEY_DRIFT, &drift, sizeof drift, NULL) != HVT_UNREADABLE;
+        hvt_clock_restart(&state->clock, readable ? drift : (hvt_drift){0}, &state->newest,
+                          slept ? &newest_set : NULL);
+        state->clock_unplaced = !readable;
     }
+    state->unreadable = !readable;
     state->events = state->clock.boot == state->newest.boot ? 0 : HVT_EVENT_RESET;
     hvt_retained_plan(state);
+}
+
+void hvt_retained_retry(hvt_retained *state) {
+    if (state->unreadable) {
+        rebuild(state, !state->clock_unplaced);
+    }
 }
 
 void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause) {
     const bool clock_survived =
         cause != HVT_RESET_POWER_ON && hvt_clock_resume(&state->clock, cause == HVT_RESET_WAKE);
     if (cause != HVT_RESET_WAKE || !clock_survived) {
-        rebuild(state, clock_survived);
+        rebuild(state, clock_survived && !state->clock_unplaced);
+    } else {
+        hvt_retained_retry(state);
     }
     if (cause == HVT_RESET_BROWN_OUT) {
         state->events |= HVT_EVENT_BROWN_OUT;
@@ -122,7 +139,7 @@ hvt_record hvt_retained_new_record(const hvt_retained *state, uint8_t kind) {
 bool hvt_retained_log(hvt_retained *state, hvt_record *record) {
     record->events |= state->events;
     hvt_clock_seal(&state->clock);
-    if (!hvt_log_append(&state->log_end, record)) {
+    if (state->unreadable || !hvt_log_append(&state->log, record)) {
         return false;
     }
     state->events = 0;
@@ -141,10 +158,11 @@ bool hvt_retained_set_time(hvt_retained *state, uint64_t time_ms) {
     const bool repeated = clock->is_set && state->newest.kind == HVT_RECORD_KIND_CLOCK_SET &&
                           state->newest.boot == clock->boot &&
                           time_ms - hvt_clock_time_ms(clock) + 2000 <= 4000;
-    const bool learned = hvt_clock_set(clock, time_ms);
+    const bool learned = hvt_clock_adopt(clock, time_ms);
     hvt_retained_plan(state);
     hvt_record record = hvt_retained_new_record(state, HVT_RECORD_KIND_CLOCK_SET);
-    memcpy(record.spare, &clock->drift, sizeof clock->drift);
+    *HVT_RECORD_BODY(&record, hvt_clock_set) =
+        (hvt_clock_set){clock->drift.slow_ppm, clock->drift.uncertainty_ppm, false};
     return (repeated || hvt_retained_log(state, &record)) &&
            (!learned || hvt_store_write(HVT_KEY_DRIFT, &clock->drift, sizeof clock->drift));
 }

@@ -6,13 +6,17 @@
 #include "analysis/hvt_index.h"
 #include "app/hvt_clock.h"
 #include "board.h"
+#include "storage/hvt_log.h"
 #include "uplink/hvt_uplink.h"
 
 typedef struct {
     hvt_clock clock;
     hvt_settings settings;
     hvt_calibration calibration; /* HVT_NO_LEVEL throughout unless it fits this model's bands */
-    uint32_t log_end;
+    hvt_log log;
+    /* The flash could not be read, so all but the clock is made up. Nothing is written then. */
+    bool unreadable;
+    bool clock_unplaced;    /* and it failed before the log could say where the clock restarts */
     hvt_record newest;      /* all zeros while the log is empty */
     uint32_t day;           /* local days since 1970, of the newest burst */
     uint32_t day_counts[3]; /* the logged seconds of each class on that day */
@@ -29,6 +33,9 @@ typedef struct {
 typedef char hvt_retained_fits[sizeof(hvt_retained) <= HVT_RETAINED_BYTES ? 1 : -1];
 
 void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause);
+
+/* Reads the flash again, if it was `unreadable`. */
+void hvt_retained_retry(hvt_retained *state);
 
 /* Local days since 1970. */
 uint32_t hvt_retained_today(const hvt_retained *state);

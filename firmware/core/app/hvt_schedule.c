@@ -10,6 +10,7 @@ hvt_settings hvt_default_settings(void) {
         .burst_s = HVT_DEFAULT_BURST_S,
         .interval_min = HVT_DEFAULT_INTERVAL_MIN,
         .off_hours_interval_min = HVT_DEFAULT_OFF_HOURS_INTERVAL_MIN,
+        .morning_control = true,
     };
 }
 

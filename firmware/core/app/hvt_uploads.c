@@ -7,7 +7,7 @@ static hvt_uplink_context context_of(hvt_retained *state) {
         .state = &state->uplink,
         .settings = &state->settings,
         .index = &state->index,
-        .log_end = state->log_end,
+        .log = &state->log,
         .time_s = hvt_clock_time_s(&state->clock),
         .time_quality = hvt_clock_quality(&state->clock),
         .own_s = (uint32_t)(hvt_clock_own_ms(&state->clock) / 1000),
@@ -22,7 +22,7 @@ void hvt_uploads_boot(hvt_retained *state, hvt_reset_cause cause) {
 
 bool hvt_uploads_is_due(hvt_retained *state, bool attended) {
     const hvt_uplink_context context = context_of(state);
-    return hvt_uplink_is_due(&context, attended);
+    return !state->unreadable && hvt_uplink_is_due(&context, attended);
 }
 
 void hvt_uploads_start(hvt_retained *state, bool has_power_to_spare) {

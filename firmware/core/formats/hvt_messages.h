@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#define HVT_PROTOCOL_VERSION 1
+#define HVT_PROTOCOL_VERSION 2
 #define HVT_MAX_REQUEST_BYTES 1024
 /* The most that one reply carries of something longer. */
 #define HVT_MAX_PIECE_BYTES 2048
@@ -149,7 +149,9 @@ typedef struct __attribute__((packed)) {
     uint32_t log_end;
     /* Logged seconds of each class since local midnight. */
     uint32_t today[3];
-} hvt_status; /* 71 bytes, little-endian */
+    /* Then what this reply says of the settings, the log and the hive is made up. */
+    uint8_t flash_unreadable;
+} hvt_status; /* 72 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     /* Unix time. */

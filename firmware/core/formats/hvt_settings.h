@@ -62,7 +62,11 @@ typedef struct __attribute__((packed)) {
     uint16_t off_hours_interval_min;
     /* Never sleep, and write a record every `interval_min`. */
     uint8_t always_on;
-} hvt_settings; /* 59 bytes, little-endian */
+    /* Also listen briefly in the morning, unless the hours begin that early. */
+    uint8_t morning_control;
+    /* Hives with the same value are neighbours. */
+    char apiary[48];
+} hvt_settings; /* 108 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     /* Of the tables that the levels were measured with. Under others, the sensor ignores them. */
@@ -73,7 +77,6 @@ typedef struct __attribute__((packed)) {
     int16_t tilt_db_q8;
 } hvt_calibration; /* 10 bytes, little-endian */
 
-/* Also in the spare bytes of each record that sets the clock. */
 typedef struct __attribute__((packed)) {
     /* What is added to each million that the sleep clock counts. */
     int32_t slow_ppm;

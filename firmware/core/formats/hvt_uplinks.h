@@ -60,6 +60,7 @@ enum {
     HVT_UPLOAD_BROKER_REFUSED = 13,
     HVT_UPLOAD_CUT_OFF = 14,
     HVT_UPLOAD_RESTARTED = 15,
+    HVT_UPLOAD_FLASH_UNREADABLE = 16,
 };
 
 typedef struct __attribute__((packed)) {

@@ -20,6 +20,7 @@ typedef struct {
     uint16_t size;
 } entry_header;
 
+/* Set by the first call of the driver that fails. Nothing is written after that. */
 static bool flash_failed;
 
 static uint32_t page_start(const page_header *page) {
@@ -27,7 +28,7 @@ static uint32_t page_start(const page_header *page) {
 }
 
 static bool fetch(uint32_t offset, void *bytes, size_t size) {
-    flash_failed |= !hvt_board_flash_read(HVT_AREA_SETTINGS, offset, bytes, size);
+    flash_failed |= !hvt_flash_read(HVT_AREA_SETTINGS, offset, bytes, size);
     return !flash_failed;
 }
 
@@ -78,18 +79,22 @@ static page_header newest_page(void) {
     return newest;
 }
 
-size_t hvt_store_read(uint16_t key, void *value, size_t capacity) {
+hvt_lookup hvt_store_read(uint16_t key, void *value, size_t capacity, size_t *size) {
     const page_header page = newest_page();
+    size_t copied = 0;
     entry_header entry;
     for (uint32_t at = sizeof page;
-         at < page.size && fetch(page_start(&page) + at, &entry, sizeof entry);
+         copied == 0 && at < page.size && fetch(page_start(&page) + at, &entry, sizeof entry);
          at += sizeof entry + entry.size) {
         if (entry.key == key) {
-            const size_t size = entry.size < capacity ? entry.size : capacity;
-            return fetch(page_start(&page) + at + sizeof entry, value, size) ? size : 0;
+            copied = entry.size < capacity ? entry.size : capacity;
+            fetch(page_start(&page) + at + sizeof entry, value, copied);
         }
     }
-    return 0;
+    if (size != NULL) {
+        *size = flash_failed ? 0 : copied;
+    }
+    return flash_failed ? HVT_UNREADABLE : copied > 0 ? HVT_FOUND : HVT_ABSENT;
 }
 
 bool hvt_store_write(uint16_t key, const void *value, size_t size) {

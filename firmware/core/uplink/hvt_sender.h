@@ -6,8 +6,8 @@
 #include "uplink/hvt_radio.h"
 #include "uplink/hvt_uplink.h"
 
-/* Reads its settings. False if some are missing. */
-bool hvt_sender_prepare(void);
+/* Reads its settings. HVT_UPLOAD_DONE, or why no attempt can be made. */
+uint8_t hvt_sender_prepare(const hvt_uplink_context *context);
 
 /* Switches the radio on. The cursor's totals are up to date. */
 void hvt_sender_start(const hvt_uplink_context *context);
@@ -18,7 +18,7 @@ uint8_t hvt_sender_step(hvt_uplink_context *context, uint32_t elapsed_ms);
 /* How long until the next attempt, after so many failures in a row. */
 uint32_t hvt_sender_wait_s(const hvt_uplink_context *context, uint8_t failures);
 
-/* Fills in the fields that are its own, and never a secret. */
-void hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status);
+/* Fills in the fields that are its own, and never a secret. False if the flash is unreadable. */
+bool hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status);
 
 #endif

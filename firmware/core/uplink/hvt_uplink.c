@@ -3,10 +3,8 @@
 
 #include <string.h>
 
-#include "model/hvt_classifier.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
-#include "storage/hvt_log.h"
 #include "storage/hvt_store.h"
 #include "uplink/hvt_sender.h"
 
@@ -29,10 +27,16 @@ static void wait_for(const hvt_uplink_context *context, uint32_t seconds) {
 static void load(const hvt_uplink_context *context) {
     hvt_uplink_state *const uplink = context->state;
     hvt_upload_cursor *const cursor = &uplink->cursor;
-    hvt_store_read(HVT_UPLINK_KEY_CURSOR, cursor, sizeof *cursor);
-    uplink->loaded = true;
+    memset(cursor, 0, sizeof *cursor);
+    uplink->loaded =
+        context->log->slots > 0 &&
+        hvt_store_read(HVT_UPLINK_KEY_CURSOR, cursor, sizeof *cursor, NULL) != HVT_UNREADABLE;
+    if (!uplink->loaded) {
+        *cursor = (hvt_upload_cursor){.outcome = HVT_UPLOAD_FLASH_UNREADABLE};
+        return;
+    }
     /* Only a log that was erased lies behind its cursor. */
-    if (cursor->counted > context->log_end || cursor->delivered > context->log_end) {
+    if (cursor->counted > context->log->end || cursor->delivered > context->log->end) {
         cursor->counted = cursor->delivered = 0;
     }
     if (cursor->trying) {
@@ -57,21 +61,35 @@ static void store(const hvt_upload_cursor *cursor) {
     (void)hvt_store_write(HVT_UPLINK_KEY_CURSOR, cursor, sizeof *cursor);
 }
 
-static void add_up(hvt_upload_cursor *cursor, uint32_t log_end) {
-    if (cursor->counted < hvt_log_start(log_end)) {
-        cursor->counted = hvt_log_start(log_end);
+/* False if the log cannot be read. */
+static bool add_up(hvt_upload_cursor *cursor, const hvt_log *log) {
+    if (cursor->counted < log->start) {
+        cursor->counted = log->start;
     }
-    hvt_log_reader reader = {0};
-    for (; cursor->counted < log_end; cursor->counted++) {
+    hvt_log_reader reader = {.log = log};
+    for (; cursor->counted < log->end; cursor->counted++) {
         hvt_record record;
-        const hvt_log_lookup lookup = hvt_log_read_ahead(&reader, cursor->counted, &record);
-        if (lookup == HVT_LOG_UNREADABLE) {
-            return;
+        const hvt_lookup lookup = hvt_log_read_ahead(&reader, cursor->counted, &record);
+        if (lookup == HVT_UNREADABLE) {
+            return false;
         }
-        for (int label = 0; lookup == HVT_LOG_FOUND && label < HVT_CLASS_COUNT; label++) {
-            cursor->totals[label] += record.counts[label];
+        if (lookup == HVT_FOUND && record.kind == HVT_RECORD_KIND_LISTENED) {
+            for (size_t role = 0; role < sizeof cursor->totals / sizeof *cursor->totals; role++) {
+                cursor->totals[role] += record.counts[role];
+            }
         }
     }
+    return true;
+}
+
+/* HVT_UPLOAD_DONE, or why no attempt can be made. */
+static uint8_t prepare(const hvt_uplink_context *context) {
+    if (!context->state->loaded) {
+        load(context);
+    }
+    return context->state->loaded && add_up(&context->state->cursor, context->log)
+               ? hvt_sender_prepare(context)
+               : HVT_UPLOAD_FLASH_UNREADABLE;
 }
 
 bool hvt_uplink_is_due(const hvt_uplink_context *context, bool attended) {
@@ -84,13 +102,12 @@ void hvt_uplink_start(const hvt_uplink_context *context, bool has_power_to_spare
     attempt.for_host = attempt.asked;
     attempt.asked = false;
     hvt_jobs_mic_off();
-    if (!has_power_to_spare || !hvt_sender_prepare()) {
-        uplink->cursor.outcome =
-            has_power_to_spare ? HVT_UPLOAD_NOT_SET_UP : HVT_UPLOAD_LOW_BATTERY;
+    const uint8_t readiness = has_power_to_spare ? prepare(context) : HVT_UPLOAD_LOW_BATTERY;
+    if (readiness != HVT_UPLOAD_DONE) {
+        uplink->cursor.outcome = readiness;
         wait_for(context, HVT_FIRST_RETRY_S);
         return;
     }
-    add_up(&uplink->cursor, context->log_end);
     /* A reset soon brings an attempt. If that resets the chip, it must not bring another. */
     if (!uplink->tried) {
         uplink->tried = true;
@@ -159,6 +176,6 @@ uint8_t hvt_uplink_answer(const hvt_uplink_context *context, const hvt_request *
         .tried_s = uplink->cursor.tried_s,
         .succeeded_s = uplink->cursor.succeeded_s,
     };
-    hvt_sender_describe(context, &status);
-    return hvt_reply_add(reply, &status, sizeof status);
+    return hvt_sender_describe(context, &status) ? hvt_reply_add(reply, &status, sizeof status)
+                                                 : HVT_OUTCOME_FLASH_FAILED;
 }

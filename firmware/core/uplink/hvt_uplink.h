@@ -11,6 +11,7 @@
 #include "analysis/hvt_index.h"
 #include "formats/hvt_settings.h"
 #include "formats/hvt_uplinks.h"
+#include "storage/hvt_log.h"
 
 /* Lasts through sleep, and is all zeros after a reset. */
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
     hvt_uplink_state *state;
     const hvt_settings *settings;
     const hvt_index *index;
-    uint32_t log_end;
+    const hvt_log *log;
     uint32_t time_s; /* Unix time */
     uint8_t time_quality;
     uint32_t own_s;   /* the sensor's own clock, which no setting of the time moves */

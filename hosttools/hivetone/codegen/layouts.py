@@ -12,6 +12,7 @@ from types import ModuleType
 
 from hivetone.codegen.rendering import render
 from hivetone.formats import messages, records, settings, states, uplinks
+from hivetone.formats.fields import RECORD_FIELDS
 from hivetone.formats.layout import Layout
 from hivetone.resources import FIRMWARE
 
@@ -34,7 +35,8 @@ _C_TYPES = {
 def format_headers() -> dict[str, str]:
     """Return the text that each header in `FORMATS_FOLDER` should have, by its name."""
     modules = {f"hvt_{module.__name__.rpartition('.')[2]}.h": module for module in _FORMATS}
-    return {name: layout_header(name, module) for name, module in modules.items()}
+    headers = {name: layout_header(name, module) for name, module in modules.items()}
+    return headers | {"hvt_fields.h": render("hvt_fields.h", fields=RECORD_FIELDS)}
 
 
 def layout_header(name: str, module: ModuleType) -> str:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from hivetone.codegen.rendering import render
 from hivetone.codegen.sources import CORE_FOLDER, GENERATED_FOLDER
 from hivetone.formats.headlines import headline
-from hivetone.formats.messages import MicFault
-from hivetone.formats.records import Event, RecordKind, TimeQuality
 from hivetone.formats.states import Cause, State, Verdict
 from hivetone.formats.uplinks import MqttOptions, Uplink
 from hivetone.resources import FIRMWARE, core_layers, read_sources
@@ -20,8 +18,7 @@ def uplink_sources(uplink: Uplink) -> dict[str, bytes]:
     if uplink == Uplink.MQTT:
         headers["hvt_words.h"] = render(
             "hvt_words.h",
-            enums={"STATE": State, "CAUSE": Cause, "KIND": RecordKind, "QUALITY": TimeQuality},
-            flags={"EVENT": Event, "FAULT": MicFault},
+            enums={"STATE": State, "CAUSE": Cause},
             headlines=_headlines(),
             defaults=MqttOptions(),
         )

@@ -63,8 +63,11 @@ def fault_names(faults: MicFault) -> list[str]:
 
 def read_report(connection: Connection) -> Report:
     reply = connection.request(Message.STATUS)
+    status = connection.parse(Status, reply)
+    if status.flash_unreadable:
+        raise connection.flash_failed()
     return Report(
-        connection.parse(Status, reply),
+        status,
         connection.parse(Settings, reply[Status.size() :]),
         connection.parse(Verdict, reply[Status.size() + Settings.size() :]),
     )

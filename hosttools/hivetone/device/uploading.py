@@ -37,6 +37,7 @@ _REASONS: Final = {
     Upload.WRONG_LOGIN: "The broker refused the user name or password.",
     Upload.BROKER_REFUSED: "The broker refused the connection. Check the port, and mqtts://.",
     Upload.CUT_OFF: "The connection to the broker broke off. Nothing is lost.",
+    Upload.FLASH_UNREADABLE: "The sensor could not read its flash. It will try again.",
     Upload.RESTARTED: "The sensor restarted while sending. If that repeats, check its power.",
 }
 

@@ -9,7 +9,7 @@ from typing import Annotated, Final
 
 from hivetone.formats.layout import I16, I32, I64, U8, U16, U32, U64, Flag, Layout, Wire
 
-PROTOCOL_VERSION: Final = 1
+PROTOCOL_VERSION: Final = 2
 MAX_REQUEST_BYTES: Final = 1024
 MAX_PIECE_BYTES: Final = 2048
 """The most that one reply carries of something longer."""
@@ -171,6 +171,8 @@ class Status(Layout):
     """The sequence number that the next record gets."""
     today: Annotated[tuple[int, ...], Wire("I", 3)]
     """Logged seconds of each class since local midnight."""
+    flash_unreadable: Flag
+    """Then what this reply says of the settings, the log and the hive is made up."""
 
 
 @dataclass(frozen=True)

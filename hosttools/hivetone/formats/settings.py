@@ -74,6 +74,10 @@ class Settings(Layout):
     """0 for no bursts outside the hours."""
     always_on: Flag = False
     """Never sleep, and write a record every `interval_min`."""
+    morning_control: Flag = True
+    """Also listen briefly in the morning, unless the hours begin that early."""
+    apiary: Annotated[str, Wire("s", HIVE_NAME_BYTES)] = ""
+    """Hives with the same value are neighbours."""
 
     def burst_minutes(self) -> list[int]:
         """Return when each of a day's bursts starts, in minutes from `from_hour`."""
@@ -106,8 +110,6 @@ class Calibration(Layout):
 
 @dataclass(frozen=True)
 class Drift(Layout):
-    """Also in the spare bytes of each record that sets the clock."""
-
     slow_ppm: I32 = 0
     """What is added to each million that the sleep clock counts."""
     uncertainty_ppm: U16 = UNKNOWN_DRIFT_PPM

@@ -67,6 +67,7 @@ class Upload(IntEnum):
     BROKER_REFUSED = 13
     CUT_OFF = 14
     RESTARTED = 15
+    FLASH_UNREADABLE = 16
 
 
 @dataclass(frozen=True)

@@ -122,10 +122,7 @@ class Connection:
                 f"The sensor on {self.link.name} has too little free memory. Press RESET and retry."
             )
         if reply.outcome == Outcome.FLASH_FAILED:
-            raise FlashFailed(
-                f"The sensor on {self.link.name} cannot use its flash. Run `hivetone flash` to "
-                "restore its partitions. If that does not help, the board is faulty."
-            )
+            raise self.flash_failed()
         raise self._other_firmware(f"refused the request {message.name}")
 
     def stay_in_step(self) -> None:
@@ -142,6 +139,12 @@ class Connection:
         if self._greet() != self.hello:
             raise LinkError(f"Another device now answers on {self.link.name}. Try again.")
         self._raise_baud()
+
+    def flash_failed(self) -> FlashFailed:
+        return FlashFailed(
+            f"The sensor on {self.link.name} cannot use its flash. Try again, and then run "
+            "`hivetone flash` to restore its partitions. If neither helps, the board is faulty."
+        )
 
     def unreliable(self) -> LinkError:
         return LinkError(

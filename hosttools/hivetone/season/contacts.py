@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from hivetone.formats.records import Record, RecordKind, TimeQuality
-from hivetone.formats.settings import LARGEST_DRIFT_PPM, LONGEST_SILENCE_S, Drift
+from hivetone.formats.records import ClockSet, Record, RecordKind, TimeQuality
+from hivetone.formats.settings import LARGEST_DRIFT_PPM, LONGEST_SILENCE_S
 
 _LARGEST_DRIFT = LARGEST_DRIFT_PPM / 1e6
 _HARMLESS_S = 30 * 60
@@ -48,8 +48,8 @@ class _Visit:
     """Of calling it wrong."""
 
 
-def drift_of(contact: Record) -> Drift:
-    return Drift.unpack(contact.spare)
+def drift_of(contact: Record) -> ClockSet:
+    return contact.body(ClockSet)
 
 
 def shown_time_s(before: Record, contact: Record) -> int:
@@ -127,7 +127,7 @@ def _visits(records: Sequence[Record]) -> list[_Visit]:
 
 
 def _is_confirmed(contact: Record) -> bool:
-    return bool(contact.spare[6])
+    return contact.body(ClockSet).confirmed
 
 
 def _is_same_visit(a: _Visit, b: _Visit) -> bool:

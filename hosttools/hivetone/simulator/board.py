@@ -3,7 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from hivetone.simulator.calls import BoardSetup, Call, Restart, RunReply, RunRequest, Usage
+from hivetone.simulator.calls import (
+    MAILBOX_BYTES,
+    BoardSetup,
+    Call,
+    FlashPlace,
+    Partition,
+    Restart,
+    RunReply,
+    RunRequest,
+    Usage,
+)
 from hivetone.simulator.microphone import Sound
 from hivetone.simulator.program import Program
 from hivetone.simulator.radio import Radio, Surroundings
@@ -41,6 +51,14 @@ class VirtualBoard:
     def erase(self) -> None:
         self.program.call(Call.ERASE)
         self.reset()
+
+    def load(self, partition: Partition, content: bytes) -> None:
+        """Put an image at the start of a partition, as a flashing tool can. Reset afterwards."""
+        piece = MAILBOX_BYTES // 2
+        for offset in range(0, len(content), piece):
+            request = FlashPlace(partition, offset).pack() + content[offset : offset + piece]
+            if self.program.call(Call.LOAD, request) != b"\1":
+                raise ValueError(f"{len(content)} bytes do not fit {partition.name}")
 
     def usage(self) -> Usage:
         return Usage.unpack(self.program.call(Call.USAGE))

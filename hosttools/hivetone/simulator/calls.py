@@ -31,11 +31,13 @@ class Call(IntEnum):
     USAGE = 6
     """-> `Usage`"""
     ERASE = 7
-    """The settings and the log, as a flashing tool can."""
+    """All of the flash, as a flashing tool can."""
     RADIO_EVENTS = 8
     """-> a `RadioEvent` and its bytes for each thing that the core has done with the radio"""
     RADIO_ANSWER = 9
     """`RadioAnswer`"""
+    LOAD = 10
+    """`FlashPlace` and bytes to put there, as a flashing tool can -> whether they fitted"""
 
 
 class Restart(IntEnum):
@@ -43,6 +45,19 @@ class Restart(IntEnum):
     """RESET, or the power coming on: the clock and retained memory are lost."""
     BROWN_OUT = 1
     CRASH = 2
+    WATCHDOG = 3
+    USB = 4
+    """A computer restarts the chip through its own USB port, as after flashing."""
+
+
+class Partition(IntEnum):
+    """The partitions, numbered as `hvt_area` does."""
+
+    SETTINGS = 0
+    LOG = 1
+    MODELS = 2
+    LOG_MORE = 3
+    CORE_DUMP = 4
 
 
 class SlotContent(IntEnum):
@@ -72,6 +87,18 @@ class BoardSetup(Layout):
     """How much the sleep clock gains."""
     battery_mv: U16 = 0
     flash_fails: Flag = False
+    """At every write and erase."""
+    first_failing_read: U32 = 0
+    """Counted as `Usage.flash_reads` is."""
+    failing_reads: U32 = 0
+    old_partitions: Flag = False
+    """The partition table is that of release 0.1.0, which ends after the log."""
+
+
+@dataclass(frozen=True)
+class FlashPlace(Layout):
+    area: Annotated[Partition, Wire("B")]
+    offset: U32
 
 
 @dataclass(frozen=True)
@@ -106,6 +133,8 @@ class Usage(Layout):
     """Reads, writes and erases with the microphone on."""
     radio_while_listening: U32
     """Times that time passed with both on."""
+    capture_pages: U32
+    """Those that the core holds now."""
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,9 @@ void esp_deep_sleep_disable_rom_logging(void);
 esp_err_t esp_sleep_enable_timer_wakeup(uint64_t us);
 void esp_deep_sleep_start(void) __attribute__((noreturn));
 
-typedef struct esp_partition esp_partition_t;
+typedef struct {
+    unsigned offset, size;
+} esp_partition_t;
 enum { ESP_PARTITION_TYPE_DATA = 1, ESP_PARTITION_SUBTYPE_ANY = 0xFF };
 const esp_partition_t *esp_partition_find_first(int type, int subtype, const char *label);
 esp_err_t esp_partition_read(const esp_partition_t *partition, size_t offset, void *bytes,

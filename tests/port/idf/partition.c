@@ -8,10 +8,6 @@
 
 #define SECTOR_BYTES 4096
 
-struct esp_partition {
-    unsigned offset, size;
-};
-
 /* Kept inverted, so that it starts erased. */
 static uint8_t cleared[4 << 20];
 

@@ -123,8 +123,9 @@ static bool take_event(void) {
     return event[6] == 0;
 }
 
-bool hvt_sender_prepare(void) {
-    return true;
+uint8_t hvt_sender_prepare(const hvt_uplink_context *context) {
+    (void)context;
+    return HVT_UPLOAD_DONE;
 }
 
 void hvt_sender_start(const hvt_uplink_context *context) {
@@ -150,7 +151,8 @@ uint32_t hvt_sender_wait_s(const hvt_uplink_context *context, uint8_t failures) 
     return failures > 1 ? HVT_LONGEST_RETRY_S : HVT_ADVERTS_EVERY_S - HVT_LONGEST_SLEEP_S / 2;
 }
 
-void hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status) {
+bool hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status) {
     (void)context;
     status->uplink = HVT_UPLINK_BTHOME;
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/hvt_fields.h"
 #include "generated/hvt_version.h"
 #include "generated/hvt_words.h"
 #include "model/hvt_classifier.h"
@@ -14,10 +15,7 @@
 static const char *const states[] = {HVT_STATE_WORDS};
 static const char *const headlines[] = {HVT_STATE_HEADLINES};
 static const char *const causes[] = {HVT_CAUSE_WORDS};
-static const char *const kinds[] = {HVT_KIND_WORDS};
-static const char *const qualities[] = {HVT_QUALITY_WORDS};
-static const char *const events[] = {HVT_EVENT_WORDS};
-static const char *const faults[] = {HVT_FAULT_WORDS};
+static const char *const qualities[] = {HVT_TIME_QUALITY_WORDS};
 
 typedef struct {
     const char *component;
@@ -69,8 +67,8 @@ static void add_hive(const hvt_uplink_context *context, hvt_text *text, const ch
 }
 
 /* A value from later firmware has no word here, and keeps its number. */
-static void add_word(hvt_text *text, const char *const *words, size_t count, uint32_t place,
-                     uint32_t value) {
+static void write_word(hvt_text *text, const char *const *words, size_t count, uint32_t place,
+                       uint32_t value) {
     if (place < count) {
         hvt_text_add(text, words[place]);
     } else {
@@ -78,11 +76,11 @@ static void add_word(hvt_text *text, const char *const *words, size_t count, uin
     }
 }
 
-static void add_named(hvt_text *text, const char *key, const char *const *words, size_t count,
-                      uint8_t value) {
+static void add_word(hvt_text *text, const char *key, const char *const *words, size_t count,
+                     uint8_t value) {
     hvt_json_key(text, key);
     hvt_text_byte(text, '"');
-    add_word(text, words, count, value, value);
+    write_word(text, words, count, value, value);
     hvt_text_byte(text, '"');
 }
 
@@ -92,14 +90,14 @@ static void add_flags(hvt_text *text, const char *key, const char *const *words,
     hvt_text_byte(text, '"');
     for (uint32_t bit = 0; flags >> bit; bit++) {
         if (flags >> bit & 1) {
-            add_word(text, words, count, bit, 1u << bit);
+            write_word(text, words, count, bit, 1u << bit);
             hvt_text_add(text, flags >> bit > 1 ? " " : "");
         }
     }
     hvt_text_byte(text, '"');
 }
 
-static void add_level(hvt_text *text, const char *key, int16_t level_db_q8) {
+static void add_decibels(hvt_text *text, const char *key, int16_t level_db_q8) {
     const int32_t hundredths = (level_db_q8 * 100 + (level_db_q8 < 0 ? -128 : 128)) / 256;
     hvt_json_decimal(text, key, hundredths, 2, level_db_q8 != HVT_NO_LEVEL);
 }
@@ -156,16 +154,13 @@ void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *
     hvt_mqtt_publish(true);
 }
 
-static hvt_text *begin_own(const hvt_uplink_context *context, const char *topic_end,
-                           uint32_t time_s, uint8_t time_quality) {
+static hvt_text *begin_own(const hvt_uplink_context *context, const char *topic_end) {
     hvt_text *const text = hvt_mqtt_begin_topic();
     add_around_id(text, "hivetone/", topic_end);
     hvt_mqtt_begin_payload();
     hvt_text_byte(text, '{');
     add_hive(context, text, "hive");
     add_around_id(text, ",\"sensor\":\"", "\"");
-    hvt_json_time(text, "time_utc", time_s);
-    add_named(text, "time_quality", qualities, COUNT(qualities), time_quality);
     return text;
 }
 
@@ -178,17 +173,19 @@ static void end_own(hvt_text *text) {
 void hvt_payloads_publish_state(const hvt_uplink_context *context) {
     const hvt_verdict *const verdict = &context->index->verdict;
     const uint16_t battery_mv = hvt_board_battery_mv();
-    hvt_text *const text = begin_own(context, "/state", context->time_s, context->time_quality);
+    hvt_text *const text = begin_own(context, "/state");
+    hvt_json_time(text, "time_utc", context->time_s);
+    add_word(text, "time_quality", qualities, COUNT(qualities), context->time_quality);
     hvt_json_key(text, "date");
     if (verdict->day > 0) {
         hvt_text_byte(text, '"');
         hvt_text_date(text, verdict->day);
     }
     hvt_text_add(text, verdict->day > 0 ? "\"" : "null");
-    add_named(text, "state", states, COUNT(states), verdict->state);
-    add_named(text, "headline", headlines, COUNT(headlines),
-              verdict->cause == HVT_CAUSE_MANY_DRONES ? COUNT(headlines) - 1 : verdict->state);
-    add_named(text, "cause", causes, COUNT(causes), verdict->cause);
+    add_word(text, "state", states, COUNT(states), verdict->state);
+    add_word(text, "headline", headlines, COUNT(headlines),
+             verdict->cause == HVT_CAUSE_MANY_DRONES ? COUNT(headlines) - 1 : verdict->state);
+    add_word(text, "cause", causes, COUNT(causes), verdict->cause);
     hvt_json_key(text, "alert");
     hvt_text_add(text, verdict->alert ? "true" : "false");
     hvt_json_decimal(text, "index_percent", verdict->index_bp, 2,
@@ -202,33 +199,85 @@ void hvt_payloads_publish_state(const hvt_uplink_context *context) {
     end_own(text);
 }
 
-/* The keys are the columns of a pulled log. */
-void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record) {
-    hvt_text *const text = begin_own(context, "/record", record->time_s, record->time_quality);
-    hvt_json_decimal(text, "utc_offset_min", record->utc_offset_min, 0, true);
-    add_named(text, "kind", kinds, COUNT(kinds), record->kind);
-    hvt_json_whole(text, "heard_s",
-                   (uint32_t)record->counts[HVT_WORKER] + record->counts[HVT_DRONE] +
-                       record->counts[HVT_OTHER] + record->dropped_s);
-    hvt_json_whole(text, "worker_s", record->counts[HVT_WORKER]);
-    hvt_json_whole(text, "drone_s", record->counts[HVT_DRONE]);
-    hvt_json_whole(text, "other_s", record->counts[HVT_OTHER]);
-    hvt_json_whole(text, "dropped_s", record->dropped_s);
-    add_flags(text, "faults", faults, COUNT(faults), record->faults);
-    add_flags(text, "events", events, COUNT(events), record->events);
-    hvt_json_decimal(text, "battery_mv", record->battery_mv, 0, record->battery_mv > 0);
-    add_level(text, "level_db", record->level_db_q8);
-    add_level(text, "colour_db", record->tilt_db_q8);
-    add_level(text, "worker_level_db", record->worker_level_db_q8);
-    add_level(text, "worker_colour_db", record->worker_tilt_db_q8);
-    add_level(text, "calibrated_level_db", record->calibrated_level_db_q8);
-    add_level(text, "calibrated_colour_db", record->calibrated_tilt_db_q8);
-    hvt_text_add(text, ",\"model\":\"0x");
-    hvt_text_hex(text, record->model_id_bits, 16);
+/* With add_decibels, add_word and add_flags, these are the forms of formats/hvt_fields.h. */
+#define add_time hvt_json_time
+
+static void add_whole(hvt_text *text, const char *key, int64_t value) {
+    hvt_json_key(text, key);
+    hvt_text_add(text, value < 0 ? "-" : "");
+    hvt_text_number(text, (uint32_t)(value < 0 ? -value : value), 1);
+}
+
+static void add_whole_or_unknown(hvt_text *text, const char *key, uint16_t value) {
+    hvt_json_decimal(text, key, value, 0, value != 0);
+}
+
+static void add_hertz(hvt_text *text, const char *key, uint16_t hz_q4) {
+    hvt_json_decimal(text, key, (hz_q4 * 10 + 8) / 16, 1, hz_q4 != 0);
+}
+
+static void add_model_id(hvt_text *text, const char *key, uint64_t id) {
+    hvt_json_key(text, key);
+    hvt_text_add(text, "\"0x");
+    hvt_text_hex(text, id, 16);
     hvt_text_byte(text, '"');
-    hvt_json_whole(text, "setup", record->setup);
-    hvt_json_whole(text, "sequence", record->sequence);
-    hvt_json_whole(text, "boot", record->boot);
-    hvt_json_whole(text, "clock_s", record->clock_s);
+}
+
+#define ADD_NUMBER(form, key, value) add_##form(text, key, value);
+#define ADD_WORDS(form, key, value, ...)                                                           \
+    {                                                                                              \
+        static const char *const words[] = {__VA_ARGS__};                                          \
+        add_##form(text, key, words, COUNT(words), value);                                         \
+    }
+
+static void add_own_counts(hvt_text *text, const hvt_record *record, const hvt_names *names) {
+    for (int own = 0; own < HVT_MOST_OWN_CLASSES; own++) {
+        char key[HVT_NAME_BYTES + 2];
+        const size_t size = strlen(names->classes[own]);
+        if (size > 0) {
+            memcpy(key, names->classes[own], size);
+            memcpy(key + size, "_s", sizeof "_s");
+            hvt_json_whole(text, key, record->own_counts[own]);
+        }
+    }
+}
+
+static void add_wingbeats(hvt_text *text, const hvt_wingbeats *wingbeats) {
+    hvt_json_key(text, "wingbeats");
+    hvt_text_byte(text, '{');
+    add_hertz(text, "worker_hz", wingbeats->worker_hz_q4);
+    hvt_json_whole(text, "heard_s", wingbeats->heard_s);
+    hvt_json_key(text, "seconds");
+    for (int bin = 0; bin < HVT_WINGBEAT_BINS; bin++) {
+        hvt_text_byte(text, bin == 0 ? '[' : ',');
+        hvt_text_number(text, (uint32_t)wingbeats->bins[bin] * wingbeats->seconds_per_count, 1);
+    }
+    hvt_text_add(text, "]}");
+}
+
+static void add_values(hvt_text *text, const hvt_values *values, const hvt_names *names) {
+    hvt_json_key(text, "values");
+    hvt_text_byte(text, '{');
+    for (int place = 0; place < HVT_MOST_VALUES; place++) {
+        if (values->thousandths[place] != HVT_NO_VALUE) {
+            hvt_json_decimal(text, names->values[place], values->thousandths[place], 3, true);
+        }
+    }
+    hvt_text_byte(text, '}');
+}
+
+/* The keys are the columns of a pulled log. */
+void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record,
+                                 const hvt_names *names) {
+    hvt_text *const text = begin_own(context, "/record");
+    const hvt_record fields = hvt_record_without_body(record);
+    HVT_RECORD_FIELDS(&fields, ADD_NUMBER, ADD_WORDS)
+    if (hvt_record_is_burst(record)) {
+        add_own_counts(text, record, names);
+    } else if (record->kind == HVT_RECORD_KIND_WINGBEATS) {
+        add_wingbeats(text, HVT_RECORD_BODY(record, const hvt_wingbeats));
+    } else if (record->kind == HVT_RECORD_KIND_VALUES) {
+        add_values(text, HVT_RECORD_BODY(record, const hvt_values), names);
+    }
     end_own(text);
 }

@@ -3,7 +3,7 @@
 #ifndef HVT_PAYLOADS_H
 #define HVT_PAYLOADS_H
 
-#include "formats/hvt_records.h"
+#include "storage/hvt_record.h"
 #include "uplink/hvt_uplink.h"
 #include "uplink/mqtt/hvt_text.h"
 
@@ -16,6 +16,7 @@ void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *
                                  int number);
 
 void hvt_payloads_publish_state(const hvt_uplink_context *context);
-void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record);
+void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record,
+                                 const hvt_names *names);
 
 #endif

@@ -24,6 +24,8 @@
 #define EARLIEST_TIME_S 1767225600u
 /* A fast sleep clock brings an upload early, and then its hour must not bring another. */
 #define SHORTEST_WAIT_S (2 * HOUR_S)
+/* More records than a day has at the shortest interval. */
+#define NAMES_WITHIN 3200
 #define END_TEXT(text) ((text)[sizeof(text) - 1] = 0)
 
 typedef enum { JOIN, ASK_TIME, OPEN, ANNOUNCE, INTRODUCE, SEND_RECORDS, LEAVE } stage;
@@ -33,6 +35,7 @@ static struct {
     hvt_broker broker;
     hvt_mqtt_options options;
     char ca_certificate[HVT_CA_CERTIFICATE_PIECES * HVT_CA_CERTIFICATE_PIECE_BYTES + 1];
+    hvt_names names;
 } setup;
 
 static struct {
@@ -41,53 +44,81 @@ static struct {
     int joins;
     int entities, announced;
     uint32_t next_record;
+    bool unreadable; /* that record is */
     /* For each message on its way, what the cursor says once it is acknowledged. */
     uint32_t delivers[HVT_MQTT_WINDOW];
     uint32_t settled;
 } upload;
 
-static bool read_wifi(hvt_wifi *wifi) {
-    memset(wifi, 0, sizeof *wifi);
-    hvt_store_read(HVT_UPLINK_KEY_WIFI, wifi, sizeof *wifi);
-    END_TEXT(wifi->ssid);
-    END_TEXT(wifi->password);
-    return wifi->ssid[0];
+/* Each of these readers returns false if the flash is unreadable. An absent value stays empty. */
+static bool read_value(uint16_t key, void *value, size_t capacity) {
+    return hvt_store_read(key, value, capacity, NULL) != HVT_UNREADABLE;
 }
 
-static bool read_broker(hvt_broker *broker) {
+static bool read_network(hvt_wifi *wifi, hvt_broker *broker) {
+    memset(wifi, 0, sizeof *wifi);
     memset(broker, 0, sizeof *broker);
-    hvt_store_read(HVT_UPLINK_KEY_BROKER, broker, sizeof *broker);
+    const bool readable = read_value(HVT_UPLINK_KEY_WIFI, wifi, sizeof *wifi) &&
+                          read_value(HVT_UPLINK_KEY_BROKER, broker, sizeof *broker);
+    END_TEXT(wifi->ssid);
+    END_TEXT(wifi->password);
     END_TEXT(broker->host);
     END_TEXT(broker->user);
     END_TEXT(broker->password);
-    return broker->host[0];
+    return readable;
 }
 
-/* False unless it is the one that was stored with the broker's password. */
 static bool read_ca_certificate(void) {
-    size_t size = 0;
-    for (uint16_t i = 0; i < HVT_CA_CERTIFICATE_PIECES && size < setup.broker.ca_certificate_bytes;
-         i++) {
-        size += hvt_store_read(HVT_UPLINK_KEY_CA_CERTIFICATE + i, setup.ca_certificate + size,
-                               HVT_CA_CERTIFICATE_PIECE_BYTES);
+    memset(setup.ca_certificate, 0, sizeof setup.ca_certificate);
+    for (size_t i = 0, at = 0;
+         i < HVT_CA_CERTIFICATE_PIECES && at < setup.broker.ca_certificate_bytes;
+         i++, at += HVT_CA_CERTIFICATE_PIECE_BYTES) {
+        if (!read_value((uint16_t)(HVT_UPLINK_KEY_CA_CERTIFICATE + i), setup.ca_certificate + at,
+                        HVT_CA_CERTIFICATE_PIECE_BYTES)) {
+            return false;
+        }
     }
-    setup.ca_certificate[size] = 0;
-    return size == setup.broker.ca_certificate_bytes &&
-           hvt_crc32(0, setup.ca_certificate, size) == setup.broker.ca_certificate_crc;
-}
-
-bool hvt_sender_prepare(void) {
-    setup.options = (hvt_mqtt_options){HVT_DEFAULT_DISCOVERY_PREFIX, HVT_DEFAULT_TIME_SERVER};
-    hvt_store_read(HVT_UPLINK_KEY_MQTT_OPTIONS, &setup.options, sizeof setup.options);
-    END_TEXT(setup.options.discovery_prefix);
-    END_TEXT(setup.options.time_server);
-    return read_wifi(&setup.wifi) && read_broker(&setup.broker) && read_ca_certificate();
+    return true;
 }
 
 static uint32_t first_undelivered(const hvt_uplink_context *context) {
     const uint32_t delivered = context->state->cursor.delivered;
-    const uint32_t start = hvt_log_start(context->log_end);
-    return delivered > start ? delivered : start;
+    return delivered > context->log->start ? delivered : context->log->start;
+}
+
+/* The names of classes and values are records too, and the log repeats them every day. */
+static bool read_names(const hvt_uplink_context *context) {
+    const uint32_t end = first_undelivered(context), start = context->log->start;
+    hvt_log_reader reader = {.log = context->log};
+    memset(&setup.names, 0, sizeof setup.names);
+    for (uint32_t at = end - start > NAMES_WITHIN ? end - NAMES_WITHIN : start; at < end; at++) {
+        hvt_record record;
+        const hvt_lookup lookup = hvt_log_read_ahead(&reader, at, &record);
+        if (lookup == HVT_UNREADABLE) {
+            return false;
+        }
+        if (lookup == HVT_FOUND) {
+            hvt_names_add(&setup.names, &record);
+        }
+    }
+    return true;
+}
+
+uint8_t hvt_sender_prepare(const hvt_uplink_context *context) {
+    setup.options = (hvt_mqtt_options){HVT_DEFAULT_DISCOVERY_PREFIX, HVT_DEFAULT_TIME_SERVER};
+    if (!read_value(HVT_UPLINK_KEY_MQTT_OPTIONS, &setup.options, sizeof setup.options) ||
+        !read_network(&setup.wifi, &setup.broker) || !read_ca_certificate()) {
+        return HVT_UPLOAD_FLASH_UNREADABLE;
+    }
+    END_TEXT(setup.options.discovery_prefix);
+    END_TEXT(setup.options.time_server);
+    /* Only the certificate that was stored with the broker's password may vouch for the broker. */
+    const size_t size = strlen(setup.ca_certificate);
+    if (!setup.wifi.ssid[0] || !setup.broker.host[0] || size != setup.broker.ca_certificate_bytes ||
+        hvt_crc32(0, setup.ca_certificate, size) != setup.broker.ca_certificate_crc) {
+        return HVT_UPLOAD_NOT_SET_UP;
+    }
+    return read_names(context) ? HVT_UPLOAD_DONE : HVT_UPLOAD_FLASH_UNREADABLE;
 }
 
 void hvt_sender_start(const hvt_uplink_context *context) {
@@ -195,16 +226,17 @@ static uint8_t introduce(const hvt_uplink_context *context) {
 
 /* What there is no time for waits for the next upload. */
 static uint8_t send_records(const hvt_uplink_context *context) {
-    bool more = upload.now_ms < HVT_UPLOAD_LIMIT_MS - WIND_DOWN_MS;
-    while (more && hvt_mqtt_can_publish()) {
+    const bool has_time = upload.now_ms < HVT_UPLOAD_LIMIT_MS - WIND_DOWN_MS;
+    bool more;
+    while ((more = has_time && !upload.unreadable && upload.next_record < context->log->end) &&
+           hvt_mqtt_can_publish()) {
         hvt_record record;
-        const hvt_log_lookup lookup = upload.next_record < context->log_end
-                                          ? hvt_log_read(upload.next_record, &record)
-                                          : HVT_LOG_UNREADABLE;
-        more = lookup != HVT_LOG_UNREADABLE;
-        upload.next_record += more;
-        if (lookup == HVT_LOG_FOUND) {
-            hvt_payloads_publish_record(context, &record);
+        const hvt_lookup lookup = hvt_log_read(context->log, upload.next_record, &record);
+        upload.unreadable = lookup == HVT_UNREADABLE;
+        upload.next_record += !upload.unreadable;
+        if (lookup == HVT_FOUND) {
+            hvt_names_add(&setup.names, &record);
+            hvt_payloads_publish_record(context, &record, &setup.names);
             note_published();
         }
     }
@@ -234,9 +266,13 @@ static uint8_t converse(const hvt_uplink_context *context) {
                                        : send_records(context);
 }
 
+static uint8_t outcome_when_sent(void) {
+    return upload.unreadable ? HVT_UPLOAD_FLASH_UNREADABLE : HVT_UPLOAD_DONE;
+}
+
 /* A slow broker that has taken the state and some records has not failed. */
 static uint8_t outcome_when_late(void) {
-    return upload.settled > (uint32_t)upload.entities + 1 ? HVT_UPLOAD_DONE : unanswered();
+    return upload.settled > (uint32_t)upload.entities + 1 ? outcome_when_sent() : unanswered();
 }
 
 uint8_t hvt_sender_step(hvt_uplink_context *context, uint32_t elapsed_ms) {
@@ -251,7 +287,7 @@ uint8_t hvt_sender_step(hvt_uplink_context *context, uint32_t elapsed_ms) {
         return is_late ? HVT_UPLOAD_NO_BROKER : log_in();
     case LEAVE:
         hvt_mqtt_pump();
-        return is_late || has_lasted(GOODBYE_MS) ? HVT_UPLOAD_DONE : HVT_UPLOAD_UNDER_WAY;
+        return is_late || has_lasted(GOODBYE_MS) ? outcome_when_sent() : HVT_UPLOAD_UNDER_WAY;
     default:
         return is_late ? outcome_when_late() : converse(context);
     }
@@ -275,16 +311,18 @@ uint32_t hvt_sender_wait_s(const hvt_uplink_context *context, uint8_t failures) 
     return SHORTEST_WAIT_S + (next < HVT_UPLOADS_A_DAY ? next * step_s : DAY_S) - position_s;
 }
 
-void hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status) {
+bool hvt_sender_describe(const hvt_uplink_context *context, hvt_uplink_status *status) {
     hvt_wifi wifi;
     hvt_broker broker;
-    read_wifi(&wifi);
-    read_broker(&broker);
+    if (!read_network(&wifi, &broker)) {
+        return false;
+    }
     status->uplink = HVT_UPLINK_MQTT;
-    status->waiting = context->log_end - first_undelivered(context);
+    status->waiting = context->log->end - first_undelivered(context);
     memcpy(status->ssid, wifi.ssid, sizeof status->ssid);
     memcpy(status->host, broker.host, sizeof status->host);
     status->port = broker.port;
     status->tls = broker.tls;
     status->has_login = broker.user[0] != 0;
+    return true;
 }
