@@ -19,6 +19,8 @@ from .reports.season import report as report
 from .season.battery import battery_life as battery_life
 from .season.logs import read_log as read_log
 from .simulator.server import simulate as simulate
+from .training.corpus import extract as extract
+from .training.estimator import BeeClassifier as BeeClassifier
 from .training.evaluate import evaluate as evaluate
 from .training.study import study as study
 from .training.train import train as train

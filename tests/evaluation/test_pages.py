@@ -1,4 +1,8 @@
+import csv
+import io
 import re
+from itertools import product
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -48,12 +52,60 @@ def test_the_study_sets_its_tables_beside_the_published_ones(studied):
             ):
                 spread = row["measured"][way][name]
                 assert spread["low"] - 1e-9 <= 100 * found / pooled <= spread["high"] + 1e-9
+            assert means["false_positive_rate"] == pytest.approx(100 * false / tested[0])
             assert f"{means['accuracy']:.1f}" in text
     assert any(
         row["measured"]["random"]["f1"]["low"] < row["measured"]["random"]["f1"]["high"]
         for row in result["table_2"]
     )
     assert result["table_3"][0]["measured"]["held_out"]["recall"]["mean"] > 80
+
+
+def test_the_published_balanced_accuracy_agrees_with_the_rate_in_the_papers_text(studied):
+    page, result = studied
+    rates = [row["published"]["false_positive_rate"] for row in result["table_2"][3:6]]
+    assert rates == pytest.approx([0.6] * 3, abs=0.03)
+    assert result["table_2"][4]["published"]["balanced_accuracy"] == pytest.approx(92.46, abs=0.02)
+    assert "Published<strong>92.5 %" in page.read_text(encoding="utf-8")
+
+
+def test_the_findings_about_features_are_compared(studied):
+    result = studied[1]
+    kept = [
+        (row["published"], row["measured"]["held_out"]["mean"]) for row in result["kept_features"]
+    ]
+    assert [printed for printed, _ in kept] == [29, 29, 29, 7, 31, 26, 12]
+    assert kept[0][1] == result["table_1"][1]["measured"]["held_out"]["features"]["mean"]
+    assert sum(count for _, count in kept[4:]) == 69
+    gains = {row["name"]: row for row in result["eighty_features"]}
+    assert (gains["accuracy"]["published"], gains["recall"]["published"]) == (12.93, 1.32)
+    selected, first = (
+        row["measured"]["random"]["accuracy"]["mean"]
+        for row in (result["table_2"][5], result["table_3"][1])
+    )
+    assert gains["accuracy"]["measured"]["random"]["mean"] == pytest.approx(selected - first)
+    halved, at_half = (result["table_1"][row]["measured"]["random"] for row in (1, 3))
+    assert halved["features_at_half_alpha"] == at_half["features"]
+
+
+def test_hivetones_models_are_scored_on_the_same_tests(studied):
+    paper, *others = studied[1]["models"]
+    assert paper["measured"] == studied[1]["table_2"][4]["measured"]["held_out"]
+    assert [row["name"] for row in others] == ["field"]
+    assert all(row["measured"]["balanced_accuracy"]["mean"] > 80 for row in others)
+
+
+def test_each_table_of_the_study_is_offered_as_csv(studied):
+    page, result = studied
+    text = page.read_text(encoding="utf-8")
+    files = dict(re.findall(r'download="(.*?)" href="data:text/csv;charset=utf-8,(.*?)"', text))
+    assert len(files) == text.count("<table>")
+    row = list(csv.DictReader(io.StringIO(unquote(files["table-2-drone-recall.csv"]))))[4]
+    recall = result["table_2"][4]["measured"]["held_out"]["recall"]
+    assert (row["features"], row["published"]) == ("69", "85.52")
+    assert float(row["held out low"]) == pytest.approx(recall["low"], abs=1e-3)
+    assert f"<strong>{page.parent.name}</strong>, 8 files" in text
+    assert "end at 6720" in text
 
 
 def test_names_stay_text(studied):
@@ -82,11 +134,11 @@ def test_the_report_holds_the_figures_of_its_model(bees):
     assert f"drone below {held_out['baselines']['pitch']['threshold_hz']:.0f} Hz" in text
 
 
-def test_pages_are_whole_and_fit_a_phone(bees, studied, tmp_path):
+def test_pages_are_whole_and_fit_a_phone_and_a_tablet(bees, studied, tmp_path):
     with chromium(tmp_path) as browser:
-        phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-        for page in (bees / "report.html", studied[0]):
+        for width, page in product((360, 768), (bees / "report.html", studied[0])):
+            screen = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
             text = page.read_text(encoding="utf-8")
             assert set(re.findall(r'(?:src|href)="(\w*)', text)) == {"data"}
             browser.get(page.as_uri())
@@ -94,7 +146,7 @@ def test_pages_are_whole_and_fit_a_phone(bees, studied, tmp_path):
                 """return [
                     [...document.images].map(image => image.naturalWidth),
                     [...document.querySelectorAll("html, .scroll")]
-                        .filter(box => box.scrollWidth > 360).length]"""
+                        .filter(box => box.scrollWidth > box.clientWidth).length]"""
             )
             assert len(widths) >= 8
             assert all(widths)

@@ -1,9 +1,12 @@
 """Everything that is said about a model's answers on labelled audio."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from hivetone.audio.splits import Origins, Split
+import numpy as np
+
+from hivetone.audio.splits import Indices, Origins, Split
 from hivetone.evaluation.baselines import Baselines, PitchRule, fit_pitch_rule, score_baselines
 from hivetone.evaluation.curves import Curve, drone_evidence, trade_off
 from hivetone.evaluation.descriptors import Descriptors
@@ -37,13 +40,23 @@ class HeldOut:
     def summary(self) -> dict[str, Any]:
         """Return the figures without any path, for a model file."""
         return {
-            "split": self.split.description,
+            # A group may be named after a recording's path, which a model file must not hold.
+            "split": re.sub(r" \(.*[/\\].*\), with", ", with", self.split.description),
             "clips_on_both_sides": self.leaks.clips,
             "copies_left_out": self.leaks.left_out,
         } | self.assessment.to_json()
 
     def to_json(self) -> dict[str, Any]:
-        return self.summary() | {"shared_audio": plain(self.leaks.pairs)}
+        return self.summary() | {
+            "split": self.split.description,
+            "shared_audio": plain(self.leaks.pairs),
+        }
+
+
+def answers_of(network: Network, decisions: Decisions, origins: Origins) -> Indices:
+    """Return the decisions as numbers among the audio's classes, whose order may be another."""
+    numbers = np.array([origins.classes.index(name) for name in network.classes.names])
+    return np.asarray(numbers[decisions.labels])
 
 
 def assess(
@@ -55,7 +68,7 @@ def assess(
 ) -> Assessment:
     """`decisions`, `origins` and `descriptors` have one row for each clip that is scored."""
     return Assessment(
-        scores=score(origins, decisions.labels),
+        scores=score(origins, answers_of(network, decisions, origins)),
         baselines=score_baselines(origins, descriptors["pitch_hz"], rule),
         curve=trade_off(drone_evidence(network, decisions), origins),
     )

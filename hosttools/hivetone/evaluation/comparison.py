@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins
-from hivetone.evaluation.metrics import CLIPS_PER_HOUR, CONFIDENCE, FALSE_DRONE_COST
+from hivetone.evaluation.metrics import CLIPS_PER_HOUR, FALSE_DRONE_COST
 from hivetone.model.classes import DRONE, WORKER
 
 ComparisonVerdict = Literal["better", "worse", "not distinguishable"]
 
 FEWEST_UNITS = 6
 """Five tosses of a coin all agree once in 16 times, which is too often to rule out luck."""
+
+LEAST_P = 0.035
+"""Two figures may decide, so each needs a p below the 0.05 that holds for the verdict."""
 
 TOLERATED_LOSS = 0.02
 """A model that loses more than this in one figure is not called better for a gain in another."""
@@ -103,7 +106,7 @@ def _change(
     gains = np.round(np.bincount(origins.unit, weight * new - weight * old) * float(good), 12)
     p_value = _sign_flip_p(gains)
     verdict: ComparisonVerdict = "not distinguishable"
-    if p_value < 1 - CONFIDENCE:
+    if p_value < LEAST_P:
         verdict = "better" if gains.sum() > 0 else "worse"
     return FigureChange(
         verdict,

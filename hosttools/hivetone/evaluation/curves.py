@@ -36,7 +36,8 @@ def drone_evidence(network: Network, decisions: Decisions) -> NDArray[np.float64
     """Return what the bar is applied to; minus infinity for a clip that the threshold rejects."""
     if not network.head:
         return decisions.errors
-    lead = decisions.scores[:, DRONE] - np.delete(decisions.scores, DRONE, axis=1).max(axis=1)
+    drone = network.classes.drone
+    lead = decisions.scores[:, drone] - np.delete(decisions.scores, drone, axis=1).max(axis=1)
     return np.where(decisions.errors <= network.threshold, lead, -np.inf)
 
 

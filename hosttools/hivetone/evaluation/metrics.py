@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins
-from hivetone.model.classes import DRONE, LABELS, WORKER, Label
+from hivetone.model.classes import DRONE, STANDARD, WORKER
 from hivetone.results import Result
 
 CLIPS_PER_HOUR = 3600
@@ -45,68 +45,67 @@ class Scores(Result):
     clips: int
     units: str
     """What the intervals resample, such as "5 files"."""
-    units_by_class: dict[Label, int]
-    confusion: dict[Label, dict[Label, int]]
+    units_by_class: dict[str, int]
+    confusion: dict[str, dict[str, int]]
     """{true: {predicted: count}}, with every class in both places."""
     accuracy: Interval
     balanced_accuracy: Interval | None
     """The mean of worker and drone recall; a flight called `other` is wrong."""
-    recall: dict[Label, Interval | None]
-    precision: dict[Label, Interval | None]
+    recall: dict[str, Interval | None]
+    precision: dict[str, Interval | None]
     false_drones_per_hour: Interval | None
     """Seconds called `drone` in an hour of audio with another label."""
 
-    def clips_of(self, label: Label) -> int:
+    def clips_of(self, label: str) -> int:
         return sum(self.confusion[label].values())
 
 
-def confusion_matrix(labels: Indices, predicted: Indices) -> Indices:
-    """Return counts shaped (true, predicted)."""
-    size = len(LABELS)
+def confusion_matrix(labels: Indices, predicted: Indices, size: int = len(STANDARD)) -> Indices:
+    """Return counts shaped (true, predicted), for `size` classes."""
     return np.bincount(labels * size + predicted, minlength=size * size).reshape(size, size)
 
 
 def balanced_accuracy(labels: Indices, predicted: Indices) -> float:
     """Return the mean of worker and drone recall, with no interval. Both must be present."""
-    matrix = confusion_matrix(labels, predicted)
-    return float(np.mean([matrix[bee, bee] / matrix[bee].sum() for bee in (WORKER, DRONE)]))
+    return float(np.mean([np.mean(predicted[labels == bee] == bee) for bee in (WORKER, DRONE)]))
 
 
 def unit_confusions(origins: Origins, predicted: Indices) -> Indices:
     """Return counts shaped (units that hold a clip, true, predicted)."""
-    size = len(LABELS)
+    size = len(origins.classes)
     units, unit = np.unique(origins.unit, return_inverse=True)
     cells = (unit * size + origins.labels) * size + predicted
     return np.bincount(cells, minlength=len(units) * size * size).reshape(-1, size, size)
 
 
 def score(origins: Origins, predicted: Indices) -> Scores:
-    """Score one answer, an index into `LABELS`, for each clip of `origins`."""
+    """Score one answer, a number among `origins.classes`, for each clip of `origins`."""
+    names = origins.classes.names
     units = _Resampler(unit_confusions(origins, predicted))
     cells = units.counts
     right = cells.diagonal(axis1=1, axis2=2)
     true, called = cells.sum(axis=2), cells.sum(axis=1)
-    recalls = [units.share(right[:, label], true[:, label]) for label in range(len(LABELS))]
-    precisions = [units.share(right[:, label], called[:, label]) for label in range(len(LABELS))]
+    recalls = [units.share(right[:, label], true[:, label]) for label in range(len(names))]
+    precisions = [units.share(right[:, label], called[:, label]) for label in range(len(names))]
     accuracy = units.share(right.sum(axis=1), true.sum(axis=1))
     workers, drones = recalls[WORKER], recalls[DRONE]
     if accuracy is None:
         raise ValueError("there are no clips to score")
-    matrix = confusion_matrix(origins.labels, predicted).tolist()
+    matrix = confusion_matrix(origins.labels, predicted, len(names)).tolist()
     return Scores(
         clips=len(origins),
         units=origins.describe_units(),
-        units_by_class=dict(zip(LABELS, (origins.class_counts() > 0).sum(0).tolist(), strict=True)),
+        units_by_class=dict(zip(names, (origins.class_counts() > 0).sum(0).tolist(), strict=True)),
         confusion={
-            label: dict(zip(LABELS, row, strict=True))
-            for label, row in zip(LABELS, matrix, strict=True)
+            label: dict(zip(names, row, strict=True))
+            for label, row in zip(names, matrix, strict=True)
         },
         accuracy=_interval(accuracy),
         balanced_accuracy=(
             None if workers is None or drones is None else _interval((workers + drones) / 2)
         ),
-        recall=_by_label(recalls),
-        precision=_by_label(precisions),
+        recall=_by_label(names, recalls),
+        precision=_by_label(names, precisions),
         false_drones_per_hour=false_drone_rate(origins, predicted == DRONE),
     )
 
@@ -174,8 +173,10 @@ def _interval(draws: NDArray[np.float64]) -> Interval:
     return Interval(value, min(value, low), max(value, high))
 
 
-def _by_label(shares: list[NDArray[np.float64] | None]) -> dict[Label, Interval | None]:
+def _by_label(
+    names: tuple[str, ...], shares: list[NDArray[np.float64] | None]
+) -> dict[str, Interval | None]:
     return {
         label: None if values is None else _interval(values)
-        for label, values in zip(LABELS, shares, strict=True)
+        for label, values in zip(names, shares, strict=True)
     }

@@ -1,19 +1,25 @@
-"""What a model file keeps of its training audio, so that `evaluate` can judge it fairly."""
+"""What a model file keeps of its training, to repeat it and to judge the model fairly."""
 
 import base64
+import hashlib
+import platform
+from importlib.metadata import version
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from hivetone.audio.splits import Indices
+from hivetone.audio.splits import Indices, Origins
 from hivetone.evaluation.baselines import PitchRule, fit_pitch_rule
 from hivetone.evaluation.descriptors import FINGERPRINT_BITS, Descriptors
 from hivetone.evaluation.leaks import Fingerprints
 from hivetone.model.file import Model
+from hivetone.progress import Progress
 
 KEY = "audio"
 MOST_FINGERPRINTS = 2048
+_LIBRARIES = ("numpy", "scikit-learn", "scipy", "soundfile", "soxr", "torch")
 
 _Base64 = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{43}=$")]
 
@@ -40,6 +46,22 @@ class TrainingAudio(BaseModel):
     def unpacked(self) -> Fingerprints:
         packed = b"".join(map(base64.b64decode, self.fingerprints))
         return np.frombuffer(packed, np.uint8).reshape(-1, FINGERPRINT_BITS // 8)
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def data_digest(origins: Origins, seconds: NDArray[np.float64], progress: Progress) -> str:
+    """Return a SHA-256 of each clip's file content, start and class, whatever their order."""
+    files = []
+    for path in origins.files:
+        progress.advance("Taking a digest of the recordings", len(files), len(origins.files))
+        with path.open("rb") as file:
+            files.append(hashlib.file_digest(file, "sha256").hexdigest())
+    clips = zip(origins.file, seconds, origins.labels, strict=True)
+    lines = (f"{files[n]} {at:.3f} {origins.classes.names[label]}\n" for n, at, label in clips)
+    return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 
 def remember(descriptors: Descriptors, labels: Indices) -> dict[str, Any]:

@@ -9,9 +9,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
-from hivetone.audio.splits import Indices
+from hivetone.audio.splits import Indices, Origins
 from hivetone.evaluation.descriptors import SPECTRUM_BANDS, SPECTRUM_STEP_HZ, Descriptors
-from hivetone.model.classes import LABELS
 from hivetone.model.definition import Feature
 from hivetone.reports.page import COLOURS, embed, new_figure
 
@@ -21,7 +20,8 @@ if TYPE_CHECKING:
 INK, FAINT, GREEN = "#22201c", "#8a857a", "#2a7d62"
 POOLING_NAMES = {"mean": "mean", "max": "maximum", "delta": "delta", "delta2": "delta-delta"}
 
-POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN)
+_OWN_COLOURS = ("#b3261e", GREEN, "#7b4fa3", "#0b8aa0", "#a8527f")
+POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN, *_OWN_COLOURS[2:])
 _MOST_SPECTRA = 4000
 
 
@@ -45,16 +45,26 @@ def plain_log_ticks(axes: "Axes") -> None:
     axes.xaxis.set_minor_formatter("")
 
 
-def spectra(descriptors: Descriptors, labels: Indices) -> Markup:
+def class_colours(names: Sequence[str]) -> dict[str, str]:
+    spare = iter(_OWN_COLOURS)
+    return {name: COLOURS.get(name) or next(spare) for name in names}
+
+
+def plain_text(name: str) -> str:
+    """Keep matplotlib from reading a user's name as mathematics, or as a line with no legend."""
+    return f" {name}".replace("$", r"\$") if name.startswith("_") else name.replace("$", r"\$")
+
+
+def spectra(descriptors: Descriptors, origins: Origins) -> Markup:
     figure = new_figure()
     axes = figure.subplots()
     hertz = (np.arange(SPECTRUM_BANDS) + 0.5) * SPECTRUM_STEP_HZ
-    for number, label in enumerate(LABELS):
-        if len(rows := np.flatnonzero(labels == number)):
+    for number, (label, colour) in enumerate(class_colours(origins.classes.names).items()):
+        if len(rows := np.flatnonzero(origins.labels == number)):
             levels = descriptors["spectrum_db"][rows[:: len(rows) // _MOST_SPECTRA + 1]]
             low, middle, high = np.percentile(levels.astype(np.float32), (25, 50, 75), axis=0)
-            axes.fill_between(hertz, low, high, color=COLOURS[label], alpha=0.18, linewidth=0)
-            axes.plot(hertz, middle, color=COLOURS[label], label=label)
+            axes.fill_between(hertz, low, high, color=colour, alpha=0.18, linewidth=0)
+            axes.plot(hertz, middle, color=colour, label=plain_text(label))
     axes.set(xlabel="frequency (Hz)", ylabel="power density (dBFS/Hz)", xlim=(0, hertz[-1]))
     legend_above(axes)
     return embed(figure, "The spectrum of each class")
@@ -89,9 +99,18 @@ def draw_confusion(
     axes.pcolormesh(shares, cmap=blues, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     for (row, column), share in np.ndenumerate(shares):
         colour = "white" if share > 0.7 else INK
-        axes.text(column + 0.5, row + 0.5, f"{share:.1%}", ha="center", va="center", color=colour)
-    axes.set_xticks(np.arange(len(called)) + 0.5, called)
-    axes.set_yticks(np.arange(len(true)) + 0.5, true)
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            f"{share:.{1 if len(called) < 5 else 0}%}",
+            ha="center",
+            va="center",
+            color=colour,
+        )
+    axes.set_xticks(
+        np.arange(len(called)) + 0.5, map(plain_text, called), rotation=45 * (len(called) > 4)
+    )
+    axes.set_yticks(np.arange(len(true)) + 0.5, map(plain_text, true))
     axes.set_ylim(len(true), 0)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from hivetone.model.classes import LABELS
-
 if TYPE_CHECKING:
     from hivetone.evaluation.assessment import Assessment
     from hivetone.evaluation.leaks import Leaks
@@ -27,10 +25,10 @@ class TextTable:
 
 def confusion_table(scores: "Scores") -> TextTable:
     return TextTable(
-        ["true \\ called", *LABELS],
+        ["true \\ called", *scores.confusion],
         [
             [label, *(f"{count:,}" for count in scores.confusion[label].values())]
-            for label in LABELS
+            for label in scores.confusion
             if scores.clips_of(label)
         ],
     )
@@ -47,7 +45,7 @@ def class_table(scores: "Scores") -> TextTable:
                 percent(scores.recall[label]),
                 percent(scores.precision[label]),
             ]
-            for label in LABELS
+            for label in scores.confusion
             if scores.clips_of(label)
         ],
     )

@@ -51,19 +51,21 @@ class Augmenter:
         self._frames = np.arange(corpus.front_end.frames)
 
     def examples(self, rows: Indices, blocks: int) -> Examples:
-        """Return `blocks` times a block of workers, one of drones and two of other sounds."""
-        workers, drones, others = (
-            rows[self._corpus.labels[rows] == label] for label in (WORKER, DRONE, OTHER)
-        )
-        bees = np.concatenate([workers, drones])
-        labels = np.repeat([WORKER, DRONE, OTHER, OTHER], BLOCK)
-        features = np.empty((blocks, 4, BLOCK, len(self._corpus.recipe.offered)), np.float32)
+        """Return `blocks` times a block of each class that `rows` hold, and two of other sounds."""
+        of_class = [rows[self._corpus.labels[rows] == n] for n in range(len(self._corpus.classes))]
+        workers, drones, others = of_class[WORKER], of_class[DRONE], of_class[OTHER]
+        own = [label for label in range(OTHER + 1, len(of_class)) if len(of_class[label])]
+        flights = np.concatenate([workers, drones, *(of_class[label] for label in own)])
+        labels = np.repeat([WORKER, DRONE, *own, OTHER, OTHER], BLOCK)
+        shape = (blocks, len(labels) // BLOCK, BLOCK, len(self._corpus.recipe.offered))
+        features = np.empty(shape, np.float32)
         for block in features:
             noises = self._others(others), self._others(others)
             made = (
                 self._outdoors(self._with_backgrounds(self._spliced(workers)), workers, noises[0]),
                 self._outdoors(self._spliced(drones), workers, noises[1]),
-                *(self._disguised(noise, bees) for noise in noises),
+                *(self._outdoors(self._spliced(of_class[n]), workers, noises[0]) for n in own),
+                *(self._disguised(noise, flights) for noise in noises),
             )
             for part, power in zip(block, made, strict=True):
                 power *= self._sounds.colouring(BLOCK, COLOURING_DB)

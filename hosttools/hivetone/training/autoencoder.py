@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.optim.adamw import adamw
 
-from hivetone.model.classes import DRONE, LABELS, OTHER
+from hivetone.model.classes import DRONE, OTHER, STANDARD, Classes
 from hivetone.model.frontend import Floats
 from hivetone.model.network import INPUT_LIMIT, Activation, Layer, Network
 from hivetone.training.recipes import Recipe, Shape
@@ -26,7 +26,7 @@ class LearningSchedule:
     jitter: Floats | float = 0.0
     """Noise on each scaled feature, so that the network cannot learn clips by heart."""
     other_lead: float = 0.0
-    """How much further the drone's score must stay down on a sound that is no bee.
+    """How much further the scores of drones and of the user's classes must stay down on `other`.
 
     Unlike a lower bias for `drone`, this costs no drones along the border with the workers.
     """
@@ -82,14 +82,20 @@ class Autoencoder:
     """The network in floating point, on (feature - offset) * scale."""
 
     def __init__(
-        self, recipe: Recipe, offsets: Floats, scales: Floats, rng: np.random.Generator
+        self,
+        recipe: Recipe,
+        offsets: Floats,
+        scales: Floats,
+        rng: np.random.Generator,
+        classes: Classes = STANDARD,
     ) -> None:
-        self._rng = rng
+        self._rng, self._classes = rng, classes
         self._offsets, self._scales = shortened(offsets), shortened(scales)
         code = recipe.encoder[-1][0]
         self._encoder = self._layers(len(offsets), recipe.encoder)
         self._decoder = self._layers(code, (*recipe.decoder, (len(offsets), recipe.output)))
-        self._head = self._layers(code, recipe.head)
+        scores: Shape = ((len(classes), "linear"),) if recipe.head else ()
+        self._head = self._layers(code, recipe.head[:-1] + scores)
 
     def _layers(self, inputs: int, shape: Shape) -> list[_Dense]:
         layers = []
@@ -118,8 +124,8 @@ class Autoencoder:
         errors = (_through(self._decoder, code) - inputs).square().mean(dim=1)
         if not self._head:
             return errors.mean()
-        handicaps = torch.zeros(len(LABELS), len(LABELS))
-        handicaps[OTHER, DRONE] = other_lead
+        handicaps = torch.zeros(len(self._classes), len(self._classes))
+        handicaps[OTHER, DRONE] = handicaps[OTHER, OTHER + 1 :] = other_lead
         scores = _through(self._head, code) + handicaps[labels]
         naming = torch.nn.functional.cross_entropy(scores, labels)
         return naming + RECONSTRUCTION_WEIGHT * (errors * (labels != OTHER)).mean()
@@ -189,4 +195,5 @@ class Autoencoder:
             decoder=tuple(layer.quantised() for layer in self._decoder),
             head=tuple(layer.quantised() for layer in self._head),
             threshold=INPUT_LIMIT**2,
+            classes=self._classes,
         )

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby, pairwise
+from typing import TYPE_CHECKING, Any, Self
 
 import joblib
 import numpy as np
@@ -15,14 +16,19 @@ from threadpoolctl import threadpool_limits
 from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Clips, UnusableAudio, probe, read_clips
 from hivetone.audio.splits import Indices, Origins
 from hivetone.dataset.groups import origins_of
-from hivetone.dataset.labels import Dataset, Labelled
+from hivetone.dataset.labels import Dataset, Labelled, load_labelled
 from hivetone.errors import InputError
 from hivetone.evaluation.descriptors import DESCRIPTORS, Descriptors, measure_descriptors
-from hivetone.model.classes import OTHER
+from hivetone.model.classes import OTHER, Classes
 from hivetone.model.definition import FrontEnd
 from hivetone.model.frontend import Extractor
+from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
+from hivetone.training.recipe_files import find_recipe
 from hivetone.training.recipes import Recipe
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _STEPS_PER_DB = 64
 _MOST_THREADS = 8
@@ -32,7 +38,10 @@ _SILENCE_DB = -180
 
 @dataclass(frozen=True)
 class Corpus:
-    """Every array has one row for each clip."""
+    """Labelled seconds of audio, as arrays with one row for each.
+
+    Like an array, it can be indexed by rows, and numpy and scikit-learn take it as its `features`.
+    """
 
     recipe: Recipe
     front_end: FrontEnd
@@ -41,6 +50,7 @@ class Corpus:
     """An index into `recordings`."""
     second: NDArray[np.float64]
     """Where the clip starts in its file."""
+    origins: Origins
     features: NDArray[np.float64]
     """All that the recipe offers."""
     descriptors: Descriptors
@@ -48,17 +58,64 @@ class Corpus:
     """Band energies, shaped (clips, frames, bands); no frames unless the recipe mixes clips."""
     skipped: list[UnusableAudio]
 
-    @cached_property
-    def origins(self) -> Origins:
-        return origins_of(self.recordings, self.recording)
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: Any) -> Self:
+        # scikit-learn asks for `corpus[rows, ...]`.
+        rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows
+        arrays = ("recording", "second", "origins", "features", "descriptors", "bands_q6")
+        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.features, dtype, copy=copy)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.features.shape
+
+    @property
+    def classes(self) -> Classes:
+        return self.origins.classes
 
     @property
     def labels(self) -> Indices:
+        """Each clip's class, as its place in `classes.names`."""
         return self.origins.labels
+
+    @property
+    def label_names(self) -> NDArray[np.str_]:
+        return np.array(self.classes.names)[self.labels]
+
+    @property
+    def groups(self) -> Indices:
+        """Clips with one number are too alike to lie on both sides of a split."""
+        return self.origins.unit
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"mfcc_{each.pooling}_{each.coefficient}" for each in self.recipe.offered]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a row for each clip: its file, second, label and group, and then its features."""
+        import polars as pl
+
+        origins = self.origins
+        clips = {
+            "file": pl.Series(map(str, origins.files)).gather(origins.file),
+            "second": self.second,
+            "label": self.label_names,
+            "group": pl.Series(unit.name for unit in origins.units).gather(origins.unit),
+        }
+        return pl.DataFrame(clips | dict(zip(self.feature_names, self.features.T, strict=True)))
+
+    def seconds_by_class(self) -> dict[str, int]:
+        counts = np.bincount(self.labels, minlength=len(self.classes))
+        return dict(zip(self.classes.names, counts.tolist(), strict=True))
 
     @cached_property
     def muted(self) -> NDArray[np.bool_]:
-        """Digital silence that has a bee's label from its file."""
+        """Digital silence that has a flight's label from its file."""
         silent = self.descriptors["spectrum_db"].max(axis=1) <= _SILENCE_DB
         return np.asarray(silent & (self.labels != OTHER))
 
@@ -75,15 +132,22 @@ class Corpus:
 
 
 def extract(
-    dataset: Dataset, recipe: Recipe, *, top_hz: float = 0.0, progress: Progress = QUIET
+    dataset: Dataset | StrPaths,
+    recipe: Recipe | StrPath = "field",
+    *,
+    top_hz: float = 0.0,
+    progress: Progress = QUIET,
 ) -> Corpus:
     """Read every labelled second once. Files that cannot be used are named and left out.
 
     A file whose sample rate cannot hold `top_hz` is one of those. Otherwise it lowers the bands.
     """
+    recipe = find_recipe(recipe)
+    if not isinstance(dataset, Dataset):
+        dataset = load_labelled(as_paths(dataset))
     usable, skipped = _probe_all(dataset.recordings, top_hz, progress)
     while True:
-        corpus = _blank_corpus(usable, skipped, recipe, progress)
+        corpus = _blank_corpus(usable, skipped, recipe, dataset.classes, progress)
         damaged = {error.path: error for error in _fill(corpus, progress)}
         if not damaged:
             return corpus
@@ -94,7 +158,10 @@ def extract(
         # The bands must not stay lowered for the sake of a file that is left out.
         if usable and recipe.front_end_for(min(i.rate for _, i in usable)) == corpus.front_end:
             sound = np.array([labelled.path not in damaged for labelled in corpus.recordings])
-            return _subset(corpus, sound[corpus.recording])
+            corpus = corpus[sound[corpus.recording]]
+            return replace(
+                corpus, origins=origins_of(corpus.recordings, corpus.recording, corpus.classes)
+            )
 
 
 def _probe_all(
@@ -117,6 +184,7 @@ def _blank_corpus(
     usable: list[tuple[Labelled, AudioInfo]],
     skipped: list[UnusableAudio],
     recipe: Recipe,
+    classes: Classes,
     progress: Progress,
 ) -> Corpus:
     if not usable:
@@ -137,12 +205,14 @@ def _blank_corpus(
     ]
     recording = np.repeat(np.arange(len(usable)), [len(own) for own in starts])
     clips, frames = len(recording), front_end.frames if recipe.head else 0
+    recordings = [labelled for labelled, _ in usable]
     return Corpus(
         recipe=recipe,
         front_end=front_end,
-        recordings=[labelled for labelled, _ in usable],
+        recordings=recordings,
         recording=recording,
         second=np.array([start for own in starts for start in own], np.float64),
+        origins=origins_of(recordings, recording, classes),
         features=np.empty((clips, len(recipe.offered))),
         descriptors=np.empty(clips, DESCRIPTORS),
         bands_q6=np.empty((clips, frames, front_end.bands), np.int16),
@@ -209,14 +279,3 @@ def _fill(corpus: Corpus, progress: Progress) -> list[UnusableAudio]:
             stopping.set()
             pool.shutdown(cancel_futures=True)
     return damaged
-
-
-def _subset(corpus: Corpus, keep: NDArray[np.bool_]) -> Corpus:
-    return replace(
-        corpus,
-        recording=corpus.recording[keep],
-        second=corpus.second[keep],
-        features=corpus.features[keep],
-        descriptors=corpus.descriptors[keep],
-        bands_q6=corpus.bands_q6[keep],
-    )

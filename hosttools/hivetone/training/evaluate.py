@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.splits import Indices, Origins
 from hivetone.dataset.labels import Dataset, load_labelled
-from hivetone.evaluation.assessment import Assessment, assess
+from hivetone.evaluation.assessment import Assessment, answers_of, assess
 from hivetone.evaluation.baselines import fit_pitch_rule
 from hivetone.evaluation.comparison import ComparisonVerdict, ModelComparison, compare
 from hivetone.evaluation.leaks import find_copies
 from hivetone.evaluation.metrics import Scores, score
 from hivetone.evaluation.provenance import TrainingAudio, training_audio_of
+from hivetone.model.classes import STANDARD
 from hivetone.model.file import Model, load_model
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
@@ -102,7 +103,8 @@ def evaluate(
 ) -> Evaluation:
     """Score every labelled second. With `against`, on the seconds that both models can use."""
     models = [load_model(Path(path)) for path in (model, against) if path]
-    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels)
+    classes = STANDARD.with_own(name for each in models for name in each.classes.own)
+    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels, classes=classes)
     for note in dataset.left_out_notes():
         progress.note(note)
     corpus, features = _read(dataset, models, progress)
@@ -110,7 +112,9 @@ def evaluate(
     progress.advance("Scoring")
     origins, descriptors = corpus.origins, corpus.descriptors
     decisions = [each.network.decide(own) for each, own in zip(models, features, strict=True)]
-    answers = [each.labels for each in decisions]
+    answers = [
+        answers_of(each.network, own, origins) for each, own in zip(models, decisions, strict=True)
+    ]
     remembered = [training_audio_of(each) for each in models]
     heard = [_heard(corpus, memory) for memory in remembered]
     overlap = [_overlap(origins, *pair) for pair in zip(heard, remembered, strict=True)]

@@ -1,14 +1,13 @@
 """From some clips of a corpus to a quantised model. Nothing here sees any other clip."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hivetone.audio.splits import Indices, hold_out
 from hivetone.errors import InputError
-from hivetone.model.classes import DRONE, LABELS, OTHER, WORKER
+from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.file import Model
 from hivetone.model.frontend import Floats
 from hivetone.model.network import MAX_SCALE, Decisions, Network
@@ -22,12 +21,10 @@ from hivetone.training.operating_point import (
     trade_off,
     with_operating_point,
 )
-from hivetone.training.selection import LEAST_SPREAD_DB, LassoPath, lasso_path
+from hivetone.training.selection import LEAST_SPREAD_DB, Mask, Selection, lasso_path, select
 
 DRONE_AGAINST_WORKER = "drone against worker"
 BEE_AGAINST_OTHER = "bee against other"
-
-Mask = NDArray[np.bool_]
 
 FEWEST_CLIPS = 5
 
@@ -49,14 +46,14 @@ _LASSO_EXAMPLES = 10_000
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    mask: Mask
-    """Which of the recipe's offered features the model uses."""
-    paths: dict[str, LassoPath]
-    """Empty where the mask was given."""
-    chosen: dict[str, int]
-    """The row of each path that went into the mask."""
+    selection: Selection
     tradeoff: TradeOff | None
     autoencoder: Autoencoder
+
+    @property
+    def mask(self) -> Mask:
+        """Which of the recipe's offered features the model uses."""
+        return self.selection.mask
 
     def decide(self, corpus: Corpus, rows: Indices) -> Decisions:
         return self.model.network.decide(corpus.features[rows][:, self.mask])
@@ -83,28 +80,37 @@ def fit(
     for label in needed:
         if (count := np.count_nonzero(corpus.labels[rows] == label)) < FEWEST_CLIPS:
             raise InputError(
-                f"Only {count} seconds of {LABELS[label]} sound are left to learn from, without "
-                f"silence and what is held out, and at least {FEWEST_CLIPS} are needed. Add "
-                "recordings: a model to trust takes minutes of each bee."
+                f"Only {count} seconds of {corpus.classes.names[label]} sound are left to learn "
+                f"from, without silence and what is held out, and at least {FEWEST_CLIPS} are "
+                "needed. Add recordings: a model to trust takes minutes of each bee."
             )
     with threadpool_limits(1):
         progress.advance("Selecting features")
-        paths = {}
-        if mask is None:
-            bees = rows[corpus.labels[rows] != OTHER]
-            path = lasso_path(corpus.features[bees], corpus.labels[bees] == DRONE)
-            paths[DRONE_AGAINST_WORKER] = path
-            mask = path.mask(path.best())
-        if not mask.any():
-            raise InputError(
-                "The LASSO kept no feature: nothing in the training audio tells the drones from "
-                "the workers. Check that the labels are right, and that the recordings are not "
-                "silent or copies of each other."
+        if mask is not None:
+            given: Selection | None = Selection(mask, {}, {})
+        else:
+            bees = rows[corpus.labels[rows] < OTHER]
+            recorded = corpus.features[bees], corpus.labels[bees] == DRONE
+            path = lasso_path(*recorded)
+            if not (path.kept[path.best()] or corpus.recipe.alpha or corpus.recipe.features):
+                raise InputError(
+                    "The LASSO kept no feature: nothing in the training audio tells the drones "
+                    "from the workers. Check that the labels are right, and that the recordings "
+                    "are not silent or copies of each other."
+                )
+            given = (
+                None if corpus.recipe.head else _selected(corpus, {DRONE_AGAINST_WORKER: recorded})
             )
-        if corpus.recipe.head:
-            return _fit_with_head(corpus, rows, None if paths else mask, rng, progress)
-        result = _fit_on_workers(corpus, rows, mask, rng, progress)
-        return replace(result, paths=paths, chosen={k: p.best() for k, p in paths.items()})
+        if given and not corpus.recipe.head:
+            return _fit_on_workers(corpus, rows, given, rng, progress)
+        return _fit_with_head(corpus, rows, given, rng, progress)
+
+
+def _selected(corpus: Corpus, problems: dict[str, tuple[Floats, Mask]]) -> Selection:
+    selection = select(corpus.recipe, problems)
+    if not selection.mask.any():
+        raise InputError("The LASSO kept no feature. Give a smaller alpha, or allow more features.")
+    return selection
 
 
 def _model(corpus: Corpus, mask: Mask, network: Network) -> Model:
@@ -119,8 +125,13 @@ def _scales(spread: Floats) -> Floats:
 
 
 def _fit_on_workers(
-    corpus: Corpus, rows: Indices, mask: Mask, rng: np.random.Generator, progress: Progress
+    corpus: Corpus,
+    rows: Indices,
+    selection: Selection,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Fit:
+    mask = selection.mask
     workers = corpus.features[rows[corpus.labels[rows] == WORKER]][:, mask]
     autoencoder = Autoencoder(
         corpus.recipe, workers.min(axis=0), _scales(np.ptp(workers, axis=0)), rng
@@ -135,11 +146,15 @@ def _fit_on_workers(
     network = autoencoder.quantised()
     errors = network.decide(workers).errors
     network = with_operating_point(network, errors.mean() + errors.std())
-    return Fit(_model(corpus, mask, network), mask, {}, {}, None, autoencoder)
+    return Fit(_model(corpus, mask, network), selection, None, autoencoder)
 
 
 def _fit_with_head(
-    corpus: Corpus, rows: Indices, mask: Mask | None, rng: np.random.Generator, progress: Progress
+    corpus: Corpus,
+    rows: Indices,
+    selection: Selection | None,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Fit:
     """Learn without the validation audio, choose the operating point on it, then learn it too."""
     effort = float(np.clip(len(rows) / _CLIPS_FOR_FULL_EFFORT, _LEAST_EFFORT, 1))
@@ -149,20 +164,16 @@ def _fit_with_head(
     examples = augmenter.examples(learning, round(_BLOCKS * effort * (1 - _VALIDATION_SHARE)))
     checks = augmenter.examples(validation, round(_BLOCKS * effort * _VALIDATION_SHARE))
     jitter = np.array([_JITTER[feature.pooling] for feature in corpus.recipe.offered])
-    paths: dict[str, LassoPath] = {}
-    chosen: dict[str, int] = {}
-    if mask is None:
+    if selection is None:
         # The LASSO sees the same noise as the network, so it skips features that the noise hides.
         sample: Floats = examples.features[:_LASSO_EXAMPLES]
         sample = sample + rng.normal(0, jitter * sample.std(axis=0), sample.shape)
-        paths, chosen = _two_lassos(
-            sample, examples.labels[:_LASSO_EXAMPLES], corpus.recipe.most_features
-        )
-        mask = np.logical_or.reduce([paths[name].mask(row) for name, row in chosen.items()])
+        selection = _selected(corpus, _problems(sample, examples.labels[:_LASSO_EXAMPLES], corpus))
 
+    mask = selection.mask
     features = examples.features[:, mask]
     autoencoder = Autoencoder(
-        corpus.recipe, features.mean(axis=0), _scales(features.std(axis=0)), rng
+        corpus.recipe, features.mean(axis=0), _scales(features.std(axis=0)), rng, corpus.classes
     )
     lead = _LEAD_WITH_RECORDED_OTHER if OTHER in corpus.labels[rows] else _OTHER_LEAD
     first, second = (
@@ -184,21 +195,19 @@ def _fit_with_head(
     )
     margin = tradeoff.margins[tradeoff.chosen]
     network = with_operating_point(autoencoder.quantised(), threshold, margin)
-    return Fit(_model(corpus, mask, network), mask, paths, chosen, tradeoff, autoencoder)
+    return Fit(_model(corpus, mask, network), selection, tradeoff, autoencoder)
 
 
-def _two_lassos(
-    features: Floats, labels: Indices, most_features: int
-) -> tuple[dict[str, LassoPath], dict[str, int]]:
-    """Return both paths, and the row of each with the lowest BIC that the device has room for."""
-    bees = labels != OTHER
-    paths = {
-        DRONE_AGAINST_WORKER: lasso_path(features[bees], labels[bees] == DRONE),
-        BEE_AGAINST_OTHER: lasso_path(features, bees),
+def _problems(features: Floats, labels: Indices, corpus: Corpus) -> dict[str, tuple[Floats, Mask]]:
+    """Return what the features must tell apart, each with its examples and their positives."""
+    bees, flights = labels < OTHER, labels != OTHER
+    problems = {
+        DRONE_AGAINST_WORKER: (features[bees], labels[bees] == DRONE),
+        BEE_AGAINST_OTHER: (features, flights),
     }
-    together = np.logical_or.reduce([path.coefficients != 0 for path in paths.values()])
-    fits = np.maximum.accumulate(together.sum(axis=1)) <= most_features
-    return paths, {name: path.best(fits) for name, path in paths.items()}
+    for label in np.unique(labels[labels > OTHER]):
+        problems[f"{corpus.classes.names[label]} against the rest"] = features, labels == label
+    return problems
 
 
 def _set_aside_validation(
@@ -211,7 +220,7 @@ def _set_aside_validation(
         )
     except InputError:
         late = np.zeros(len(rows), bool)
-        for label in range(len(LABELS)):
+        for label in range(len(corpus.classes)):
             own = np.flatnonzero(corpus.labels[rows] == label)
             late[own[len(own) * 4 // 5 :]] = True
         return rows[~late], rows[late]

@@ -21,7 +21,7 @@ def probe_masks(
     weights = np.zeros(masks.shape)
     for row, mask in zip(weights, masks, strict=True):
         row[mask] = np.linalg.solve(covariance[np.ix_(mask, mask)], gap[mask])
-    test = split.test[labels[split.test] != OTHER]
+    test = split.test[labels[split.test] < OTHER]
     leaning = weights @ (features[test] - workers.mean(axis=0) - gap / 2).T
     called = np.where(leaning > 0, DRONE, WORKER)
     return np.array([confusion_matrix(labels[test], row) for row in called])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.evaluation.metrics import FALSE_DRONE_COST
-from hivetone.model.classes import DRONE, OTHER, WORKER
+from hivetone.model.classes import DRONE, OTHER
 from hivetone.model.network import Decisions, Network
 
 MARGINS = np.linspace(-2, 6, 33)
@@ -18,12 +18,12 @@ REJECTED_BEES = 0.001
 
 @dataclass(frozen=True)
 class TradeOff:
-    """Validation figures against the lead that the drone's score needs over the other two."""
+    """Validation figures against the lead that the drone's score needs over all the others."""
 
     margins: NDArray[np.float64]
     drone_recall: NDArray[np.float64]
     false_drone_rate: NDArray[np.float64]
-    """The share of worker and `other` seconds that are called `drone`."""
+    """The share of all other seconds that are called `drone`."""
     chosen: int
 
 
@@ -32,7 +32,7 @@ def error_threshold(decisions: Decisions, labels: NDArray[np.intp]) -> float:
 
 
 def trade_off(decisions: Decisions, labels: NDArray[np.intp], threshold: float) -> TradeOff:
-    lead = decisions.scores[:, DRONE] - decisions.scores[:, [WORKER, OTHER]].max(axis=1)
+    lead = decisions.scores[:, DRONE] - np.delete(decisions.scores, DRONE, axis=1).max(axis=1)
     called = (lead > MARGINS[:, None]) & (decisions.errors <= threshold)
     recall = called[:, labels == DRONE].mean(axis=1)
     false_rate = called[:, labels != DRONE].mean(axis=1)

@@ -1,4 +1,4 @@
-"""Tables 1 to 3 of the paper, as printed. Its F1 values do not follow from its other columns."""
+"""The paper's findings, as printed. Its F1 values do not follow from its other columns."""
 
 from typing import Final, NamedTuple
 
@@ -20,6 +20,20 @@ class Percentages(NamedTuple):
     precision: float
     f1: float
 
+    def with_derived(self) -> dict[str, float]:
+        """Add the two figures that do not depend on the share of drones in the test.
+
+        The errors are the missed drones and the false ones, which gives that share: about 30 %.
+        """
+        accuracy, recall, precision = self.accuracy / 100, self.recall / 100, self.precision / 100
+        false_for_each_drone = recall * (1 / precision - 1)
+        drones = (1 - accuracy) / (1 - recall + false_for_each_drone)
+        false_positives = 100 * false_for_each_drone * drones / (1 - drones)
+        return self._asdict() | {
+            "balanced_accuracy": round((self.recall + 100 - false_positives) / 2, 2),
+            "false_positive_rate": round(false_positives, 2),
+        }
+
 
 BY_ALPHA: Final = {
     0.05: Selection(22, 988.7, 990.4),
@@ -35,7 +49,18 @@ BY_ALPHA: Final = {
     0.0001: Selection(120, 526.5, 535.0),
 }
 
+EXAMPLE_ALPHA: Final = 0.03
+EXAMPLE_INDICES: Final = (
+    *(1, 2, 4, 5, 7, 8, 9, 12, 13, 14, 18, 21, 22, 27, 28, 31, 32, 33, 35, 36, 39),
+    *(42, 44, 45, 47, 49, 53, 61),
+    84,
+)
+"""The MFCC, deltas and delta-delta kept at that alpha. It does not say if it counts from 0 or 1."""
+
 BEST_COUNT: Final = 69
+BEST_BY_KIND: Final = {"MFCC": 31, "delta": 26, "delta-delta": 12}
+FALSE_POSITIVE_RATE: Final = 0.6
+"""In %, as its text gives it for 60, 69 and 80 features."""
 
 BY_COUNT: Final = {
     29: Percentages(88.20, 85.17, 77.50, 82.56),

@@ -1,13 +1,15 @@
 """The two ways to train, as data."""
 
 import math
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Final, Self
 
 from pydantic import ValidationError
 
-from hivetone.errors import InputError, did_you_mean
-from hivetone.model.definition import USABLE_BAND, Feature, FrontEnd
+from hivetone.errors import InputError
+from hivetone.model.definition import USABLE_BAND, Feature, FrontEnd, Pooling
+from hivetone.model.limits import check_device_can_run
 from hivetone.model.network import Activation
 
 Shape = tuple[tuple[int, Activation], ...]
@@ -21,12 +23,16 @@ class Recipe:
     offered: tuple[Feature, ...]
     """What the LASSO chooses from."""
     most_features: int
+    """The most that BIC may keep."""
     encoder: Shape
     decoder: Shape
     """The hidden layers; the output layer is as wide as the features."""
     output: Activation
     head: Shape
-    """Empty where the autoencoder's error alone decides."""
+    """Empty where the error alone decides. The last layer grows with the user's own classes."""
+    alpha: float | None = None
+    features: int | None = None
+    """This or `alpha` fixes the selection, in place of BIC."""
 
     def front_end_for(self, lowest_rate: int) -> FrontEnd:
         """Return the front end without the bands that a recording at `lowest_rate` lacks."""
@@ -36,8 +42,60 @@ class Recipe:
         except ValidationError:
             raise InputError(
                 f"A recording at {lowest_rate} Hz holds too little of the sound for "
-                f"{self.front_end.bands} bands. Use recordings made at 8000 Hz or more."
+                f"{self.front_end.bands} bands. Use recordings made at a higher rate."
             ) from None
+
+    def selecting(self, alpha: float | None = None, features: int | None = None) -> Self:
+        """Return the recipe with its selection fixed, after checking that the device can run it."""
+        if alpha is not None and features is not None:
+            raise InputError("Both an alpha and a number of features are given. Give one of them.")
+        if alpha is not None and not 0 < alpha < 1:
+            raise InputError(f"Alpha is {alpha:g}, and must lie between 0 and 1, such as 0.0065.")
+        if features is not None and not 1 <= features <= len(self.offered):
+            raise InputError(
+                f"{features} features are asked for, and the {self.name} recipe offers "
+                f"{len(self.offered)}. Ask for 1 to {len(self.offered)}."
+            )
+        unchanged = alpha is None and features is None
+        recipe = self if unchanged else replace(self, alpha=alpha, features=features)
+        most = len(self.offered) if recipe.alpha else min(self.most_features, len(self.offered))
+        check_device_can_run(
+            self.front_end,
+            recipe.features or most,
+            encoder=widths(self.encoder),
+            decoder=widths(self.decoder),
+            head=widths(self.head),
+        )
+        return recipe
+
+    def settings(self) -> dict[str, Any]:
+        """Return the keys of a recipe file that gives this recipe again."""
+        coefficients = [feature.coefficient for feature in self.offered]
+        settings = {
+            "base": "field" if self.head else "paper",
+            "name": self.name,
+            **self.front_end.model_dump(),
+            "poolings": list(dict.fromkeys(feature.pooling for feature in self.offered)),
+            "first_mfcc": min(coefficients),
+            "last_mfcc": max(coefficients),
+            "most_features": self.most_features,
+            "alpha": self.alpha,
+            "features": self.features,
+            "encoder": widths(self.encoder),
+            "decoder": widths(self.decoder),
+            "head": widths(self.head[:-1]) if self.head else None,
+        }
+        return {key: value for key, value in settings.items() if value is not None}
+
+
+def widths(shape: Shape) -> list[int]:
+    return [width for width, _ in shape]
+
+
+def mfcc(poolings: Iterable[Pooling], coefficients: range) -> tuple[Feature, ...]:
+    return tuple(
+        Feature(pooling=pooling, coefficient=n) for pooling in poolings for n in coefficients
+    )
 
 
 FIELD: Final = Recipe(
@@ -46,11 +104,7 @@ FIELD: Final = Recipe(
         sample_rate=16000, frame_length=1024, hop=512, bands=40, low_hz=100, high_hz=3300
     ),
     # MFCC 0 is the loudness. Leaving it out makes the answers the same at any gain.
-    offered=tuple(
-        Feature(pooling=pooling, coefficient=coefficient)
-        for pooling in ("mean", "max")
-        for coefficient in range(1, 40)
-    ),
+    offered=mfcc(("mean", "max"), range(1, 40)),
     most_features=68,
     encoder=((76, "relu"), (40, "relu"), (8, "linear")),
     decoder=((16, "relu"),),
@@ -63,11 +117,7 @@ PAPER: Final = Recipe(
     front_end=FrontEnd(
         sample_rate=44100, frame_length=2048, hop=1024, bands=40, low_hz=50, high_hz=18522
     ),
-    offered=tuple(
-        Feature(pooling=pooling, coefficient=coefficient)
-        for pooling in ("mean", "delta", "delta2")
-        for coefficient in range(40)
-    ),
+    offered=mfcc(("mean", "delta", "delta2"), range(40)),
     most_features=120,
     encoder=((64, "relu"), (32, "relu"), (8, "relu")),
     decoder=(),
@@ -76,11 +126,3 @@ PAPER: Final = Recipe(
 )
 
 RECIPES: Final = {recipe.name: recipe for recipe in (FIELD, PAPER)}
-
-
-def find_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise InputError(
-            f"There is no recipe {name!r}. Use {' or '.join(RECIPES)}.{did_you_mean(name, RECIPES)}"
-        )
-    return RECIPES[name]

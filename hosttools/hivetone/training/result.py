@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.splits import Split
 from hivetone.evaluation.assessment import HeldOut
 from hivetone.evaluation.metrics import Scores
-from hivetone.model.classes import LABELS, Label
 from hivetone.model.file import Model
 from hivetone.model.network import Decisions
 from hivetone.model.readiness import Readiness
@@ -56,7 +53,7 @@ class TrainingResult(Result):
             "report": plain(self.report),
             "model_id": self.model.id,
             "recipe": self.model.recipe,
-            "clips_by_class": clips_by_class(self.corpus),
+            "clips_by_class": self.corpus.seconds_by_class(),
             "features": len(self.model.features),
             "high_hz": self.model.front_end.high_hz,
             "held_out": self.held_out.to_json(),
@@ -64,8 +61,3 @@ class TrainingResult(Result):
             "skipped": plain([each.as_json() for each in self.skipped]),
             "unlabelled": plain(self.unlabelled),
         }
-
-
-def clips_by_class(corpus: Corpus) -> dict[Label, int]:
-    counts = np.bincount(corpus.labels, minlength=len(LABELS))
-    return dict(zip(LABELS, counts.tolist(), strict=True))

@@ -1,7 +1,7 @@
 """The LASSO path, judged by AIC and BIC."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from hivetone.model.frontend import Floats
+from hivetone.training.recipes import Recipe
+
+Mask = NDArray[np.bool_]
 
 ALPHAS = np.geomspace(1, 1e-4, 81)
 """No standardised feature correlates with labels of -1 and +1 by more than the first."""
@@ -40,6 +43,41 @@ class LassoPath:
         """Return the row with the lowest BIC among those allowed."""
         # With nearly as many features as clips any labels fit, and the likelihood means nothing.
         return int(np.where(allowed & (self.kept <= self.clips // 2), self.bic, np.inf).argmin())
+
+
+@dataclass(frozen=True)
+class Selection:
+    mask: Mask
+    paths: dict[str, LassoPath]
+    """By what each tells apart. Empty where the mask was given."""
+    chosen: dict[str, int]
+    """The row of each path that went into the mask."""
+
+
+def select(recipe: Recipe, problems: Mapping[str, tuple[Floats, Mask]]) -> Selection:
+    """Run a LASSO on each pair of features and positives, and keep what any of them keeps."""
+    alphas = ALPHAS if recipe.alpha is None else np.union1d(ALPHAS, [recipe.alpha])
+    paths = {name: lasso_path(*problem, alphas) for name, problem in problems.items()}
+    sizes = np.max([np.abs(path.coefficients) for path in paths.values()], axis=0)
+    if recipe.features is not None:
+        row, mask = strongest(sizes, recipe.features)
+        return Selection(mask, paths, dict.fromkeys(paths, row))
+    if recipe.alpha is not None:
+        chosen = dict.fromkeys(paths, int(np.count_nonzero(alphas > recipe.alpha)))
+    else:
+        fits = np.maximum.accumulate(np.count_nonzero(sizes, axis=1)) <= recipe.most_features
+        chosen = {name: path.best(fits) for name, path in paths.items()}
+    mask = np.logical_or.reduce([paths[name].mask(row) for name, row in chosen.items()])
+    return Selection(mask, paths, chosen)
+
+
+def strongest(coefficients: NDArray[np.float64], count: int) -> tuple[int, Mask]:
+    """Return the first row of a path that keeps `count` features, and exactly that many of them."""
+    enough = np.flatnonzero(np.count_nonzero(coefficients, axis=1) >= count)
+    row = int(enough[0]) if len(enough) else len(coefficients) - 1
+    mask = np.zeros(coefficients.shape[1], bool)
+    mask[np.argsort(-np.abs(coefficients[row]), kind="stable")[:count]] = True
+    return row, mask
 
 
 def lasso_path(

@@ -20,12 +20,14 @@ from hivetone.progress import QUIET, Progress
 from hivetone.training import published
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.fit import fit
-from hivetone.training.recipes import PAPER
-from hivetone.training.selection import ALPHAS, LassoPath, lasso_path
+from hivetone.training.recipes import FIELD, PAPER
+from hivetone.training.selection import ALPHAS, LassoPath, lasso_path, strongest
 from hivetone.training.study_page import check_study_page, write_study_page
 from hivetone.training.study_results import (
     METRICS,
     WAYS,
+    FindingRow,
+    ModelRow,
     ScoreRow,
     SelectionRow,
     Spread,
@@ -36,14 +38,17 @@ from hivetone.training.study_results import (
 MOST_SEEDS = 100
 
 _TESTED_WORKERS = 0.4
-_ALPHAS = np.union1d(ALPHAS.round(12), list(published.BY_ALPHA))
+_ALPHAS = np.union1d(ALPHAS.round(12), np.outer((1, 0.5), list(published.BY_ALPHA)))
+_SETS = [(str(count), count, row) for count, row in published.BY_COUNT.items()]
+_SETS += [(name, *entry) for name, entry in published.WITHOUT_SELECTION.items()]
+"""The rows of Tables 2 and 3: a name, the number of features, and the published figures."""
 
 
 @dataclass(frozen=True)
 class _Trial:
     path: LassoPath
     confusions: Indices
-    """Shaped (rows of Table 2 and then of Table 3, true, called)."""
+    """Shaped (rows of `_SETS`, true, called)."""
 
 
 def study(
@@ -60,7 +65,8 @@ def study(
         raise InputError(f"{seeds} seeds were asked for. Use 1 to {MOST_SEEDS}.")
     output = Path(output)
     check_study_page(output)
-    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels)
+    data = as_paths(data)
+    dataset = load_labelled(data, group_by=group_by, labels=labels)
     bees = [labelled for labelled in dataset.recordings if labelled.label != "other"]
     if missing := sorted({"worker", "drone"} - {labelled.label for labelled in bees}):
         raise InputError(
@@ -81,13 +87,21 @@ def study(
     ]
     splits = [split for split, _ in checked]
     trials = _run_trials(corpus, splits, progress)
+    usable = replace(
+        dataset, recordings=[corpus.recordings[n] for n in np.unique(corpus.recording)]
+    )
+    models = {
+        f"paper, {published.BEST_COUNT} features": _matrices(
+            trials["held_out"], str(published.BEST_COUNT)
+        )
+    }
+    models |= _other_models(extract(usable, FIELD, progress=progress), splits, progress)
 
     progress.advance("Drawing the page")
-    sets = [(str(count), count, row) for count, row in published.BY_COUNT.items()]
-    sets += [(name, *entry) for name, entry in published.WITHOUT_SELECTION.items()]
-    scored = [_score_row(trials, number, *entry) for number, entry in enumerate(sets)]
+    scored = [_score_row(trials, *entry) for entry in _SETS]
     result = Study(
         page=output,
+        data=data,
         corpus=corpus,
         seeds=seeds,
         split=splits[0],
@@ -99,6 +113,9 @@ def study(
         selection=[_selection_row(trials, alpha) for alpha in published.BY_ALPHA],
         by_count=scored[: len(published.BY_COUNT)],
         without_selection=scored[len(published.BY_COUNT) :],
+        kept_features=_kept_features(trials),
+        eighty_features=_eighty_features(trials),
+        models=[ModelRow(name, _metrics(matrices)) for name, matrices in models.items()],
         unlabelled=dataset.unlabelled,
     )
     write_study_page(output, result)
@@ -115,15 +132,6 @@ def random_split(origins: Origins, seed: int) -> tuple[Indices, Indices]:
     drones = np.flatnonzero(origins.labels == DRONE)
     tested = round(len(workers) * _TESTED_WORKERS)
     return np.union1d(workers[tested:], drones), np.union1d(workers[:tested], drones)
-
-
-def strongest(path: LassoPath, count: int) -> NDArray[np.bool_]:
-    """Return exactly `count` features: the largest, where the path first holds that many."""
-    enough = np.flatnonzero(path.kept >= count)
-    sizes = np.abs(path.coefficients[enough[0] if len(enough) else -1])
-    mask = np.zeros(len(sizes), bool)
-    mask[np.argsort(-sizes, kind="stable")[:count]] = True
-    return mask
 
 
 def _run_trials(corpus: Corpus, splits: list[Split], progress: Progress) -> dict[Way, list[_Trial]]:
@@ -157,57 +165,129 @@ def _trial(corpus: Corpus, train: Indices, test: Indices, seed: int) -> _Trial:
             "The LASSO kept no feature at any alpha: the drones and the workers sound the same. "
             "Check the labels, and that the recordings are not silent."
         )
-    masks = [strongest(path, count) for count in published.BY_COUNT]
+    masks = [strongest(path.coefficients, count)[1] for count in published.BY_COUNT]
     masks += [np.arange(len(PAPER.offered)) < n for n, _ in published.WITHOUT_SELECTION.values()]
     confusions: dict[bytes, Indices] = {}
     for mask in masks:
         if mask.tobytes() not in confusions:
             called = fit(corpus, train, seed=seed, mask=mask).decide(corpus, test).labels
-            confusions[mask.tobytes()] = confusion_matrix(corpus.labels[test], called)[:2, :2]
+            confusions[mask.tobytes()] = confusion_matrix(corpus.labels[test], called, 2)
     return _Trial(path, np.array([confusions[mask.tobytes()] for mask in masks]))
 
 
+def _other_models(corpus: Corpus, splits: list[Split], progress: Progress) -> dict[str, Indices]:
+    """Return the confusion matrices of hivetone's own models on the same held-out tests."""
+    matrices = []
+    for seed, split in enumerate(splits):
+        called = fit(corpus, split.train, seed=seed, progress=progress).decide(corpus, split.test)
+        matrices.append(_drone_or_not(corpus.labels[split.test], called.labels == DRONE))
+    return {"field": np.array(matrices)}
+
+
+def _drone_or_not(labels: Indices, called_drone: NDArray[np.bool_]) -> Indices:
+    """The paper has two answers, so here any answer but `drone` counts as `worker`."""
+    return confusion_matrix(labels, np.where(called_drone, DRONE, WORKER), 2)
+
+
+def _matrices(trials: list[_Trial], name: str) -> Indices:
+    number = [entry[0] for entry in _SETS].index(name)
+    return np.array([trial.confusions[number] for trial in trials])
+
+
 def _selection_row(trials: dict[Way, list[_Trial]], alpha: float) -> SelectionRow:
+    names = (*published.Selection._fields, "features_at_half_alpha")
+    at, half = (_row_of(trials["held_out"][0].path, each) for each in (alpha, alpha / 2))
     measured = {}
     for way, own in trials.items():
-        at = np.flatnonzero(own[0].path.alphas == alpha)[0]
-        values = np.array([(t.path.kept[at], t.path.aic[at], t.path.bic[at]) for t in own])
-        measured[way] = dict(zip(published.Selection._fields, map(_spread, values.T), strict=True))
-    return SelectionRow(alpha, published.BY_ALPHA[alpha], measured)
+        paths = (trial.path for trial in own)
+        values = np.array([(p.kept[at], p.aic[at], p.bic[at], p.kept[half]) for p in paths])
+        measured[way] = dict(zip(names, map(_spread, values.T), strict=True))
+    return SelectionRow(alpha, published.BY_ALPHA[alpha]._asdict(), measured)
+
+
+def _row_of(path: LassoPath, alpha: float) -> int:
+    return int(np.abs(path.alphas - alpha).argmin())
+
+
+def _kept_features(trials: dict[Way, list[_Trial]]) -> list[FindingRow]:
+    indices, alpha = np.array(published.EXAMPLE_INDICES), published.EXAMPLE_ALPHA
+
+    def counts(path: LassoPath) -> dict[str, tuple[float, float]]:
+        """Return each finding's published and measured number."""
+        kept = path.mask(_row_of(path, alpha))
+        by_kind = strongest(path.coefficients, published.BEST_COUNT)[1].reshape(3, -1).sum(axis=1)
+        return {
+            f"kept at alpha {alpha}": (len(indices), kept.sum()),
+            "of those, in the paper's list": (len(indices), kept[indices].sum()),
+            "the same, if it counts from 1": (len(indices), kept[indices - 1].sum()),
+            "in its list by chance": (len(indices) ** 2 / len(kept), kept.mean() * len(indices)),
+        } | {
+            f"{kind} among the best {published.BEST_COUNT}": (printed, count)
+            for (kind, printed), count in zip(published.BEST_BY_KIND.items(), by_kind, strict=True)
+        }
+
+    found = {way: [counts(trial.path) for trial in own] for way, own in trials.items()}
+    return [
+        FindingRow(
+            name,
+            round(printed),
+            {way: _spread(np.array([run[name][1] for run in runs])) for way, runs in found.items()},
+        )
+        for name, (printed, _) in found["held_out"][0].items()
+    ]
+
+
+def _eighty_features(trials: dict[Way, list[_Trial]]) -> list[FindingRow]:
+    unselected = "MFCC + delta"
+    printed = published.BY_COUNT[80].with_derived()
+    printed_unselected = published.WITHOUT_SELECTION[unselected][1].with_derived()
+    pairs = {
+        way: [_percentages(_matrices(own, name)) for name in ("80", unselected)]
+        for way, own in trials.items()
+    }
+    return [
+        FindingRow(
+            metric,
+            round(printed[metric] - printed_unselected[metric], 2),
+            {way: _spread(new[metric] - old[metric]) for way, (new, old) in pairs.items()},
+        )
+        for metric in ("balanced_accuracy", "accuracy", "recall", "false_positive_rate")
+    ]
 
 
 def _score_row(
-    trials: dict[Way, list[_Trial]],
-    number: int,
-    name: str,
-    features: int,
-    printed: published.Percentages,
+    trials: dict[Way, list[_Trial]], name: str, features: int, printed: published.Percentages
 ) -> ScoreRow:
-    matrices = {way: np.array([t.confusions[number] for t in own]) for way, own in trials.items()}
+    matrices = {way: _matrices(own, name) for way, own in trials.items()}
     return ScoreRow(
         name,
         features,
-        printed,
+        printed.with_derived(),
         measured={way: _metrics(own) for way, own in matrices.items()},
         confusion={way: own.sum(axis=0).tolist() for way, own in matrices.items()},
     )
 
 
-def _metrics(matrices: Indices) -> dict[str, Spread | None]:
-    """Return the paper's equations 11 to 14, with drones as the positives, over the seeds."""
+def _percentages(matrices: Indices) -> dict[str, NDArray[np.float64]]:
+    """Return each seed's `METRICS`, with drones as the positives (equations 11 to 14)."""
     (workers_right, false), (missed, found) = matrices.transpose(1, 2, 0)
-    recall = found / (found + missed)
+    recall, false_positives = found / (found + missed), false / (false + workers_right)
     called = found + false
     shares = (
+        (recall + 1 - false_positives) / 2,
         (found + workers_right) / matrices.sum(axis=(1, 2)),
         recall,
+        false_positives,
         found[called > 0] / called[called > 0],
         2 * found / (2 * found + false + missed),
-        (recall + workers_right / (workers_right + false)) / 2,
     )
+    return {metric: 100 * values for metric, values in zip(METRICS, shares, strict=True)}
+
+
+def _metrics(matrices: Indices) -> dict[str, Spread | None]:
     return {
-        metric: _spread(100 * values) if len(values) else None
-        for metric, values in zip(METRICS, shares, strict=True)
+        metric: _spread(values) if len(values) else None
+        for metric, values in _percentages(matrices).items()
     }
 
 

@@ -1,8 +1,12 @@
 """The tables and the page of `study`."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
+from urllib.parse import quote
 
 import numpy as np
 from markupsafe import Markup
@@ -14,15 +18,16 @@ from hivetone.reports.page import COLOURS, embed, is_page, new_figure, write_pag
 from hivetone.training import lasso_plots, published
 
 if TYPE_CHECKING:
-    from hivetone.training.study_results import ScoreRow, Spread, Study, Way
+    from hivetone.training.study_results import FindingRow, ScoreRow, Spread, Study, Way
 
 WAY_NAMES: Final["dict[Way, str]"] = {"random": "random split", "held_out": "held out"}
 METRIC_NAMES: Final = {
+    "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",
     "recall": "Drone recall",
+    "false_positive_rate": "False-positive rate",
     "precision": "Drone precision",
     "f1": "F1",
-    "balanced_accuracy": "Balanced accuracy",
 }
 
 _KIND = "study"
@@ -34,35 +39,92 @@ def check_study_page(path: Path) -> None:
     check_output(path, is_page(_KIND))
 
 
-def selection_table(study: "Study", field: str) -> tables.TextTable:
-    """Return one column of Table 1: `features`, `aic` or `bic`."""
-    return tables.TextTable(
-        ["alpha", "published", *WAY_NAMES.values()],
-        [
-            [
-                f"{row.alpha:g}",
-                str(getattr(row.published, field)),
-                *(_cell(row.measured[way][field], 0) for way in WAY_NAMES),
-            ]
-            for row in study.selection
-        ],
-    )
+@dataclass(frozen=True)
+class StudyTable:
+    """Figures over the seeds, after the published figure where there is one."""
+
+    corner: str
+    rows: Mapping[str, Mapping[str, "Spread | float | None"]]
+    digits: int
+
+    def text(self) -> tables.TextTable:
+        columns = next(iter(self.rows.values()))
+        return tables.TextTable(
+            [self.corner, *columns],
+            [[name, *map(self._cell, row.values())] for name, row in self.rows.items()],
+        )
+
+    def _cell(self, value: "Spread | float | None") -> str:
+        if value is None:
+            return tables.MISSING
+        if isinstance(value, int | float):
+            return f"{value:.2f}" if self.digits else f"{value:g}"
+        mean, low, high = (f"{each:.{self.digits}f}" for each in astuple(value))
+        return mean if low == high else f"{mean} ({low} to {high})"
+
+    def csv_address(self) -> str:
+        """Return a data: address of the table, with each measured column's mean, low and high."""
+        lines = []
+        for name, row in self.rows.items():
+            line: dict[str, object] = {self.corner: name}
+            for column, value in row.items():
+                if isinstance(value, int | float):
+                    line[column] = value
+                    continue
+                for part in ("mean", "low", "high"):
+                    line[f"{column} {part}"] = value and round(getattr(value, part), 4)
+            lines.append(line)
+        text = io.StringIO()
+        writer = csv.DictWriter(text, lines[0])
+        writer.writeheader()
+        writer.writerows(lines)
+        return f"data:text/csv;charset=utf-8,{quote(text.getvalue())}"
 
 
-def score_table(rows: Sequence["ScoreRow"], metric: str) -> tables.TextTable:
+def _beside_published(
+    printed: float, measured: Mapping["Way", "Spread | None"]
+) -> dict[str, "Spread | float | None"]:
+    return {"published": printed, **{name: measured[way] for way, name in WAY_NAMES.items()}}
+
+
+def selection_table(study: "Study", field: str) -> StudyTable:
+    """Return one column of Table 1: `features`, `features_at_half_alpha`, `aic` or `bic`."""
+    rows = {
+        f"{row.alpha:g}": _beside_published(
+            row.published[field.removesuffix("_at_half_alpha")],
+            {way: own[field] for way, own in row.measured.items()},
+        )
+        for row in study.selection
+    }
+    return StudyTable("alpha", rows, 0)
+
+
+def score_table(rows: Sequence["ScoreRow"], metric: str) -> StudyTable:
     """Return one column of Table 2 or 3, in %."""
-    printed = [metric] if metric in published.Percentages._fields else []
-    return tables.TextTable(
-        ["features", *("published" for _ in printed), *WAY_NAMES.values()],
-        [
-            [
-                row.name,
-                *(f"{getattr(row.published, name):.2f}" for name in printed),
-                *(_cell(row.measured[way][metric], 1) for way in WAY_NAMES),
-            ]
-            for row in rows
-        ],
-    )
+    cells = {
+        row.name: _beside_published(
+            row.published[metric], {way: own[metric] for way, own in row.measured.items()}
+        )
+        for row in rows
+    }
+    return StudyTable("features", cells, 1)
+
+
+def finding_table(rows: Sequence["FindingRow"], corner: str, digits: int) -> StudyTable:
+    cells = {
+        METRIC_NAMES.get(row.name, row.name): _beside_published(row.published, row.measured)
+        for row in rows
+    }
+    return StudyTable(corner, cells, digits)
+
+
+def model_table(study: "Study") -> StudyTable:
+    shown = ("balanced_accuracy", "recall", "false_positive_rate")
+    rows = {
+        row.name: {METRIC_NAMES[metric].lower(): row.measured[metric] for metric in shown}
+        for row in study.models
+    }
+    return StudyTable("model", rows, 1)
 
 
 def write_study_page(path: Path, study: "Study") -> None:
@@ -88,14 +150,26 @@ def write_study_page(path: Path, study: "Study") -> None:
             tables.shared_audio_warning(study.leaks),
             ["Some files were left out:", *tables.shortened(skipped)] if skipped else [],
         ],
-        best=next(row for row in study.by_count if row.features == published.BEST_COUNT),
-        spectra=plots.spectra(corpus.descriptors, corpus.labels),
+        lowered=corpus.front_end != corpus.recipe.front_end,
+        recordings=tables.shortened([path.resolve().name for path in study.data]),
+        files=f"{len(corpus.origins.files):,}",
+        published=published,
+        example=np.flatnonzero(masks[f"{published.EXAMPLE_ALPHA:g}"]).tolist(),
+        models=model_table(study),
+        kept_features=finding_table(study.kept_features, "features", 0),
+        eighty_features=finding_table(study.eighty_features, "gain in points", 1),
+        spectra=plots.spectra(corpus.descriptors, corpus.origins),
         coefficients=lasso_plots.coefficient_paths(lasso, offered, None),
         criteria=lasso_plots.criteria(lasso, None),
         feature_map=plots.feature_map(masks, offered),
         selection={
             name: selection_table(study, field)
-            for field, name in (("features", "Features kept"), ("aic", "AIC"), ("bic", "BIC"))
+            for field, name in (
+                ("features", "Features kept"),
+                ("features_at_half_alpha", "Features kept at half that alpha"),
+                ("aic", "AIC"),
+                ("bic", "BIC"),
+            )
         },
         metrics=[
             {
@@ -114,21 +188,13 @@ def write_study_page(path: Path, study: "Study") -> None:
     )
 
 
-def _cell(spread: "Spread | None", digits: int) -> str:
-    if spread is None:
-        return tables.MISSING
-    mean, low, high = (f"{value:.{digits}f}" for value in (spread.mean, spread.low, spread.high))
-    return mean if low == high else f"{mean} ({low} to {high})"
-
-
 def _metric_plot(rows: Sequence["ScoreRow"], metric: str, *, joined: bool) -> Markup:
     figure = new_figure(3.2 if joined else 2.2)
     axes = figure.subplots()
     counts = np.array([row.features for row in rows])
     style = "o-" if joined else "o"
-    if metric in published.Percentages._fields:
-        printed = [getattr(row.published, metric) for row in rows]
-        axes.plot(counts, printed, style, color=plots.FAINT, markersize=4, label="published")
+    printed = [row.published[metric] for row in rows]
+    axes.plot(counts, printed, style, color=plots.FAINT, markersize=4, label="published")
     for side, (way, name) in zip((-1, 1), WAY_NAMES.items(), strict=True):
         spreads = [row.measured[way][metric] for row in rows]
         mean, low, high = np.transpose(

@@ -1,7 +1,6 @@
 """What `study` finds: the paper's tables, measured beside published."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Literal
 
@@ -14,7 +13,14 @@ from hivetone.training.selection import LassoPath
 
 Way = Literal["random", "held_out"]
 WAYS: Final[tuple[Way, ...]] = ("random", "held_out")
-METRICS: Final = ("accuracy", "recall", "precision", "f1", "balanced_accuracy")
+METRICS: Final = (
+    "balanced_accuracy",
+    "accuracy",
+    "recall",
+    "false_positive_rate",
+    "precision",
+    "f1",
+)
 
 
 @dataclass(frozen=True)
@@ -29,16 +35,16 @@ class Spread:
 @dataclass(frozen=True)
 class SelectionRow:
     alpha: float
-    published: published.Selection
+    published: dict[str, float]
     measured: dict[Way, dict[str, Spread]]
-    """By the fields of `published`."""
+    """By the keys of `published`, and `features_at_half_alpha`."""
 
 
 @dataclass(frozen=True)
 class ScoreRow:
     name: str
     features: int
-    published: published.Percentages
+    published: dict[str, float]
     measured: dict[Way, dict[str, Spread | None]]
     """By `METRICS`, in %. Precision is None where no seed called anything a drone."""
     confusion: dict[Way, list[list[int]]]
@@ -46,8 +52,25 @@ class ScoreRow:
 
 
 @dataclass(frozen=True)
+class FindingRow:
+    """One thing that the paper says about its features."""
+
+    name: str
+    published: float
+    measured: dict[Way, Spread]
+
+
+@dataclass(frozen=True)
+class ModelRow:
+    name: str
+    measured: dict[str, Spread | None]
+    """By `METRICS`, in %, on the held-out splits."""
+
+
+@dataclass(frozen=True)
 class Study(Result):
     page: Path
+    data: list[Path]
     corpus: Corpus
     seeds: int
     split: Split
@@ -59,21 +82,30 @@ class Study(Result):
     selection: list[SelectionRow]
     by_count: list[ScoreRow]
     without_selection: list[ScoreRow]
+    kept_features: list[FindingRow]
+    eighty_features: list[FindingRow]
+    """What 80 selected features gain over the first 80, in points."""
+    models: list[ModelRow]
     unlabelled: list[Path]
 
-    def to_json(self) -> dict[str, Any]:
-        def rows(table: Sequence[SelectionRow | ScoreRow]) -> list[dict[str, Any]]:
-            return [asdict(row) | {"published": row.published._asdict()} for row in table]
+    @property
+    def best(self) -> ScoreRow:
+        return next(row for row in self.by_count if row.features == published.BEST_COUNT)
 
+    def to_json(self) -> dict[str, Any]:
         return {
             "page": str(self.page),
             "clips": len(self.corpus.labels),
             "seeds": self.seeds,
             "split": self.split.description,
             "shared_audio": plain(self.leaks.pairs),
-            "table_1": rows(self.selection),
-            "table_2": rows(self.by_count),
-            "table_3": rows(self.without_selection),
+            "table_1": plain(self.selection),
+            "table_2": plain(self.by_count),
+            "table_3": plain(self.without_selection),
+            "kept_features": plain(self.kept_features),
+            "eighty_features": plain(self.eighty_features),
+            "models": plain(self.models),
+            "high_hz": self.corpus.front_end.high_hz,
             "skipped": plain([each.as_json() for each in self.corpus.skipped]),
             "unlabelled": plain(self.unlabelled),
         }

@@ -1,6 +1,6 @@
 """Labelled recordings to a model file, with figures from audio that was held out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +12,18 @@ from hivetone.errors import InputError
 from hivetone.evaluation.assessment import HeldOut, assess_held_out
 from hivetone.evaluation.leaks import without_leaks
 from hivetone.evaluation.metrics import balanced_accuracy
-from hivetone.evaluation.provenance import remember
+from hivetone.evaluation.provenance import data_digest, library_versions, remember
 from hivetone.evaluation.verdict import judge
 from hivetone.files import check_output
+from hivetone.model.classes import STANDARD
 from hivetone.model.file import is_model_file, save_model
 from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
 from hivetone.progress import QUIET, Progress
 from hivetone.training.corpus import extract
-from hivetone.training.fit import fit
-from hivetone.training.recipes import find_recipe
-from hivetone.training.result import TrainingResult, clips_by_class
+from hivetone.training.fit import FEWEST_CLIPS, fit
+from hivetone.training.recipe_files import find_recipe
+from hivetone.training.recipes import Recipe
+from hivetone.training.result import TrainingResult
 
 __all__ = ["TrainingResult", "train"]
 
@@ -30,7 +32,10 @@ def train(
     data: StrPaths,
     output: StrPath,
     *,
-    recipe: str = "field",
+    recipe: Recipe | StrPath = "field",
+    alpha: float | None = None,
+    features: int | None = None,
+    classes: Iterable[str] = (),
     seed: int = 0,
     report: StrPath | None = None,
     group_by: str | None = None,
@@ -39,7 +44,13 @@ def train(
 ) -> TrainingResult:
     """Train on most of the audio and test on the rest. Then train on all, and write that model."""
     output, report = Path(output), optional_path(report)
-    chosen = find_recipe(recipe)
+    chosen = find_recipe(recipe).selecting(alpha, features)
+    declared = STANDARD.with_own([classes] if isinstance(classes, str) else classes)
+    if declared.own and not chosen.head:
+        raise InputError(
+            f"The {chosen.name} recipe tells only drones from workers, so it cannot learn "
+            f"{declared.own[0]!r}. Use the field recipe."
+        )
     if seed < 0:
         raise InputError(f"The seed is {seed}, and must be 0 or more.")
     check_output(output, is_model_file)
@@ -50,14 +61,19 @@ def train(
         if report.resolve() == output.resolve():
             raise InputError(f"The model and the report are both {output}. Give each its own name.")
         check_report(report)
-    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels)
+    dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels, classes=declared)
     for note in dataset.left_out_notes():
         progress.note(note)
     _check_classes(dataset)
     corpus = extract(dataset, chosen, progress=progress)
-    counts = clips_by_class(corpus)
+    counts = corpus.seconds_by_class()
     progress.note("Seconds of audio: " + ", ".join(f"{n:,} {name}" for name, n in counts.items()))
     corpus.note_muted(progress)
+    if scarce := [name for name in declared.own if counts[name] < FEWEST_CLIPS]:
+        raise InputError(
+            f"Only {counts[scarce[0]]} seconds are labelled {scarce[0]!r}, and a class needs at "
+            f"least {FEWEST_CLIPS}. Add recordings of it, or leave the class out."
+        )
     origins, descriptors = corpus.origins, corpus.descriptors
     split, leaks = without_leaks(origins, descriptors, hold_out(origins, seed=seed))
     tested = fit(corpus, split.train, seed=seed, progress=progress)
@@ -74,6 +90,15 @@ def train(
         "hivetone": __version__,
         "verdict": verdict.model_dump(mode="json"),
         "seed": seed,
+        "arguments": {
+            "recipe": chosen.settings(),
+            "classes": list(declared.own),
+            "seed": seed,
+            "group_by": group_by,
+            "labels": dict(labels or {}),
+        },
+        "libraries": library_versions(),
+        "data_sha256": data_digest(origins, corpus.second, progress),
         "clips_by_class": counts,
         "held_out": held_out.summary(),
     } | remember(descriptors, corpus.labels)
@@ -100,9 +125,9 @@ def train(
 def _check_classes(dataset: Dataset) -> None:
     """Refuse a missing class before hours of audio are read for nothing."""
     present = {labelled.label for labelled in dataset.recordings}
-    if missing := [bee for bee in ("worker", "drone") if bee not in present]:
+    if missing := [bee for bee in ("worker", "drone", *dataset.classes.own) if bee not in present]:
         raise InputError(
             f"There is no {' or '.join(missing)} audio, only {' and '.join(sorted(present))}, and "
-            "both workers and drones are needed. Add recordings, or map your own word for them "
+            "every class but other needs some. Add recordings, or map your own word for them "
             f"to {missing[0]}."
         )

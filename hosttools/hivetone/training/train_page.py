@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hivetone.evaluation.metrics import CLIPS_PER_HOUR, confusion_matrix, unit_confusions
 from hivetone.files import check_output
-from hivetone.model.classes import DRONE, LABELS, WORKER
+from hivetone.model.classes import DRONE, WORKER
 from hivetone.reports import plots, tables
 from hivetone.reports.page import COLOURS, embed, is_page, new_figure, write_page
 from hivetone.training import lasso_plots
@@ -28,7 +28,6 @@ def check_report(path: Path) -> None:
 def write_training_report(path: Path, result: "TrainingResult") -> None:
     corpus, fit, assessment = result.corpus, result.fit, result.held_out.assessment
     scores, offered = assessment.scores, corpus.recipe.offered
-    counts = np.bincount(corpus.labels, minlength=len(LABELS))
     beaten = tables.baseline_warning(assessment)
     skipped = [str(error) for error in result.skipped]
     skipped += [f"{path}: it has no label." for path in result.unlabelled]
@@ -39,7 +38,7 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
         model=result.model,
         offered=len(offered),
         seconds=", ".join(
-            f"{n:,} s of {name}" for name, n in zip(LABELS, counts, strict=True) if n
+            f"{n:,} s of {name}" for name, n in corpus.seconds_by_class().items() if n
         ),
         verdict=result.verdict,
         split=f"{result.split.description} {tables.WHAT_WAS_TESTED}",
@@ -59,18 +58,20 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
         trade_off_plot=_trade_off_plot(result),
         validated=fit.tradeoff is not None,
         error_plot=_error_plot(result),
-        spectra=plots.spectra(corpus.descriptors, corpus.labels),
+        spectra=plots.spectra(corpus.descriptors, corpus.origins),
         feature_map=plots.feature_map({"": fit.mask}, offered),
         count_plot=_feature_count_plot(result),
         paths=[
             {
                 "name": name,
-                "alpha": lasso.alphas[fit.chosen[name]],
-                "kept": lasso.kept[fit.chosen[name]],
-                "coefficients": lasso_plots.coefficient_paths(lasso, offered, fit.chosen[name]),
-                "criteria": lasso_plots.criteria(lasso, fit.chosen[name]),
+                "alpha": lasso.alphas[fit.selection.chosen[name]],
+                "kept": lasso.kept[fit.selection.chosen[name]],
+                "coefficients": lasso_plots.coefficient_paths(
+                    lasso, offered, fit.selection.chosen[name]
+                ),
+                "criteria": lasso_plots.criteria(lasso, fit.selection.chosen[name]),
             }
-            for name, lasso in fit.paths.items()
+            for name, lasso in fit.selection.paths.items()
         ],
     )
 
@@ -83,7 +84,9 @@ def _weakest_units(result: "TrainingResult") -> tables.TextTable:
     rows = [
         [
             units[at].short_name,
-            ", ".join(LABELS[label] for label in np.flatnonzero(matrices[at].any(axis=1))),
+            ", ".join(
+                origins.classes.names[label] for label in np.flatnonzero(matrices[at].any(axis=1))
+            ),
             f"{clips[at]:,}",
             f"{right[at] / clips[at] * 100:.1f} %",
         ]
@@ -93,11 +96,14 @@ def _weakest_units(result: "TrainingResult") -> tables.TextTable:
 
 
 def _confusion_plot(result: "TrainingResult") -> Markup:
-    matrix = confusion_matrix(result.corpus.labels[result.split.test], result.decisions.labels)
+    names = result.corpus.classes.names
+    matrix = confusion_matrix(
+        result.corpus.labels[result.split.test], result.decisions.labels, len(names)
+    )
     present = np.flatnonzero(matrix.any(axis=1))
     figure = new_figure(0.7 + 0.5 * len(present))
     axes = figure.subplots()
-    plots.draw_confusion(axes, matrix[present], [LABELS[row] for row in present], LABELS)
+    plots.draw_confusion(axes, matrix[present], [names[row] for row in present], names)
     axes.set(xlabel="called", ylabel="true")
     return embed(figure, "The confusion matrix as shares of each true class")
 
@@ -136,9 +142,11 @@ def _error_plot(result: "TrainingResult") -> Markup:
     errors = np.maximum(result.decisions.errors, 1e-6)
     threshold = max(result.tested.model.network.threshold, 1e-6)
     edges = np.geomspace(min(errors.min(), threshold) / 1.2, max(errors.max(), threshold) * 1.2, 36)
-    for number in np.unique(labels):
-        counts, label = np.histogram(errors[labels == number], edges)[0], LABELS[number]
-        axes.stairs(100 * counts / counts.sum(), edges, color=COLOURS[label], label=label, lw=1.5)
+    colours = plots.class_colours(result.corpus.classes.names)
+    for number, (name, colour) in enumerate(colours.items()):
+        if (counts := np.histogram(errors[labels == number], edges)[0]).any():
+            shares = 100 * counts / counts.sum()
+            axes.stairs(shares, edges, color=colour, label=plots.plain_text(name), lw=1.5)
     axes.axvline(threshold, color=plots.INK, linestyle=":")
     axes.set(xscale="log", xlabel="mean squared error", ylabel="share of the class (%)")
     plots.plain_log_ticks(axes)
@@ -147,7 +155,7 @@ def _error_plot(result: "TrainingResult") -> Markup:
 
 
 def _feature_count_plot(result: "TrainingResult") -> Markup:
-    lasso = next(iter(result.tested.paths.values()))
+    lasso = next(iter(result.tested.selection.paths.values()))
     counts, rows = np.unique(lasso.kept, return_index=True)
     counts, rows = counts[counts > 0], rows[counts > 0]
     corpus = result.corpus

@@ -90,7 +90,8 @@ def _print_comparison(comparison: "ModelComparison") -> None:
     for name, share in shares.items():
         if share:
             click.echo(
-                f"  {name}: {share.old * 100:.1f} % to {share.new * 100:.1f} % ({_evidence(share)})."
+                f"  {name}: {share.old * 100:.1f} % to {share.new * 100:.1f} % "
+                f"({_evidence(share)})."
             )
     if false := comparison.false_drones_per_hour:
         click.echo(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     type=int,
     default=5,
     show_default=True,
-    help="How many times to split and train. Each trains 24 networks.",
+    help="How many times to split and train. Each trains 25 networks.",
 )
 @group_by_option
 @label_option
@@ -47,20 +47,31 @@ def command(
         print_json(result.to_json())
     else:
         _print_study(result)
-        click.echo(f"\nWrote {output}, with AIC, BIC, recall, precision, F1 and the figures.")
+        click.echo(
+            f"\nWrote {output}, with AIC, BIC, accuracy, recall, precision, F1 and the figures."
+        )
     if result.corpus.skipped:
         raise click.exceptions.Exit(1)
 
 
 def _print_study(result: "Study") -> None:
-    from hivetone.training.study_page import score_table, selection_table
+    from hivetone.training.study_page import (
+        finding_table,
+        model_table,
+        score_table,
+        selection_table,
+    )
 
     click.echo(f"Seeds: {result.seeds}. The first: {result.split.description}")
     for title, table in (
         ("Table 1: features kept", selection_table(result, "features")),
-        ("Table 2: accuracy in %", score_table(result.by_count, "accuracy")),
-        ("Table 3: accuracy in %", score_table(result.without_selection, "accuracy")),
+        ("Table 2: balanced accuracy in %", score_table(result.by_count, "balanced_accuracy")),
+        ("Table 3: the same", score_table(result.without_selection, "balanced_accuracy")),
+        ("Which features are kept", finding_table(result.kept_features, "features", 0)),
+        ("80 selected against the first 80", finding_table(result.eighty_features, "gain", 1)),
+        ("On the held-out tests, in %", model_table(result)),
     ):
         click.echo(f"\n{title}")
-        print_table(table.header, table.rows)
+        text = table.text()
+        print_table(text.header, text.rows)
     print_warning(shared_audio_warning(result.leaks))

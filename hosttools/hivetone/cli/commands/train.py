@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,10 +13,19 @@ from hivetone.cli.scores import print_held_out, print_verdict
 @click.option("-o", "--output", required=True, type=PATH, metavar="MODEL", help="The model file.")
 @click.option(
     "--recipe",
-    type=click.Choice(["field", "paper"], case_sensitive=False),
+    metavar="field|paper|FILE.toml",
     default="field",
     show_default=True,
     help="`paper` is the published method, which calls every strange sound a drone.",
+)
+@click.option("--alpha", type=float, metavar="X", help="Fix the LASSO's penalty, in place of BIC.")
+@click.option("--features", type=int, metavar="N", help="Keep exactly the N strongest features.")
+@click.option(
+    "--class",
+    "classes",
+    multiple=True,
+    metavar="NAME",
+    help="One more class beside worker, drone and other, such as hornet. Up to five times.",
 )
 @click.option(
     "--seed",
@@ -28,16 +38,7 @@ from hivetone.cli.scores import print_held_out, print_verdict
 @group_by_option
 @label_option
 @json_option
-def command(
-    data: tuple[Path, ...],
-    output: Path,
-    recipe: str,
-    seed: int,
-    report: Path | None,
-    group_by: str | None,
-    labels: dict[str, str],
-    as_json: bool,
-) -> None:
+def command(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Train a model on labelled recordings, and test it on some that were held out.
 
     DATA is a folder whose files or subfolders are named worker, drone or other, or a CSV with the
@@ -46,16 +47,7 @@ def command(
     with showing_progress() as progress:
         from hivetone.training.train import train
 
-        result = train(
-            data,
-            output,
-            recipe=recipe,
-            seed=seed,
-            report=report,
-            group_by=group_by,
-            labels=labels,
-            progress=progress,
-        )
+        result = train(data, output, progress=progress, **options)
     if as_json:
         print_json(result.to_json())
     else:
@@ -66,7 +58,7 @@ def command(
             f"\nWrote {output}: {model.recipe} model {model.id}, with {len(model.features)} of "
             f"{len(result.fit.mask)} features."
         )
-        if report:
-            click.echo(f"Wrote {report}.")
+        if result.report:
+            click.echo(f"Wrote {result.report}.")
     if result.skipped:
         raise click.exceptions.Exit(1)
