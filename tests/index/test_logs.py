@@ -11,7 +11,17 @@ from hypothesis import strategies as st
 
 import hivetone
 from hivetone.errors import InputError
-from hivetone.formats.records import NO_LEVEL, RECORD_BYTES, Record, TimeQuality
+from hivetone.formats.records import (
+    NO_LEVEL,
+    NO_VALUE,
+    RECORD_BYTES,
+    Name,
+    Record,
+    RecordKind,
+    TimeQuality,
+    Values,
+    Wingbeats,
+)
 from hivetone.season.logs import LogFile, add_to_log, log_frame, read_log
 from hivetone.season.logs.columns import plain_name
 from tests.support.diaries import Diary
@@ -64,7 +74,7 @@ byte, word = st.integers(0, 255), st.integers(0, 65_535)
 level = st.just(NO_LEVEL) | st.integers(-500, 500).map(lambda quarters: 64 * quarters)
 records = st.builds(
     Record,
-    kind=byte,
+    kind=st.sampled_from([RecordKind.LISTENED, RecordKind.CONTROL]),
     time_quality=byte,
     events=byte,
     faults=byte,
@@ -85,6 +95,37 @@ def test_any_record_and_name_come_back(tmp_path_factory, record, name):
     add_to_log(path, log_frame([record], name, "a", name))
     assert records_in(path) == [record]
     assert read_log(path)["hive", "apiary"].rows() == [(plain_name(name),) * 2]
+
+
+def test_classes_histograms_and_values_get_columns_by_their_names(tmp_path):
+    def named(slot, name, model=0):
+        return Record(kind=RecordKind.NAME, model_id_bits=model).with_body(Name(slot, name))
+
+    burst = Record(counts=(5, 1, 9), own_counts=(3, 4, 0, 0, 0), worker_hz_q4=3688)
+    records = [
+        *(named(0, "hornet"), named(1, "=Wasp"), named(8, "Weight, kg"), burst),
+        *(named(0, "heard", 7), named(1, "hornet", 7), replace(burst, model_id_bits=7)),
+        Record(kind=RecordKind.CONTROL, counts=(2, 0, 1), model_id_bits=8),
+        Record(kind=RecordKind.WINGBEATS).with_body(Wingbeats(3600, 360, 2, tuple(range(23)))),
+        Record(kind=RecordKind.VALUES).with_body(Values(0, (-41_250, 7, *[NO_VALUE] * 4))),
+        Record(kind=77, counts=(9, 9, 9), events=128),
+    ]
+    records = [replace(each, sequence=number) for number, each in enumerate(records, 1)]
+    path = tmp_path / "log.csv"
+    for _ in range(2):
+        add_to_log(path, log_frame(records, "A", "a"))
+    first, second = rows_in(path, "listened")
+    shown = ("other_s", "hornet_s", "wasp_s", "heard_class_s", "worker_hz")
+    assert [first[name] for name in shown] == ["9", "3", "4", "", "230.5"]
+    assert [second[name] for name in shown] == ["9", "4", "", "3", "230.5"]
+    assert [row["slot_name"] for row in rows_in(path, "name")][1:3] == ["'=Wasp", "Weight, kg"]
+    log = read_log(path)
+    assert (log["heard_s"].sum(), log["hornet_s"].sum()) == (33, 7)
+    assert log.filter(kind="wingbeats")["worker_hz", "histogram_s", "wingbeats"].rows() == [
+        (225, 360, list(range(0, 46, 2)))
+    ]
+    assert log.filter(kind="values")["weight_kg", "value_2"].rows() == [(-41.25, 0.007)]
+    assert log["kind", "events"].row(-1) == ("77", "128")
 
 
 def test_adding_again_doubles_nothing_and_keeps_other_hives(tmp_path):
@@ -246,6 +287,7 @@ def test_a_row_that_cannot_be_split_is_named(tmp_path, ending, said, any_block_s
         ("model", "1.23E+15", "hexadecimal"),
         ("faults", "wet", "one of no_data"),
         ("level_db", "400", "-128 to 128"),
+        ("wingbeats", "1 2 3", "23 whole numbers"),
     ],
 )
 def test_a_bad_cell_is_named_and_the_file_left_alone(tmp_path, column, cell, said, any_block_size):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
@@ -22,7 +22,7 @@ from hivetone.results import Result
 from hivetone.season.contacts import is_contradicted
 from hivetone.season.hive_names import former_names, hive_of
 from hivetone.season.logs import LogFile, log_frame
-from hivetone.season.logs.columns import recoded
+from hivetone.season.logs.columns import plain_name, recoded
 from hivetone.season.logs.merging import REPAIRED
 from hivetone.season.summary import summarise
 from hivetone.season.times import corrected
@@ -92,11 +92,19 @@ def _fetch(log: LogFile, port: str | None, wait_s: float, progress: Progress) ->
         start, end = report.status.log_start, report.status.log_end
         stored = _lacking(connection, start, end, _held(log.rows, sensor), progress)
     records = corrected(stored)
-    hive = report.settings.hive
-    by_hive = groupby(records, lambda record: hive_of(record.sequence, former, hive))
-    frames = [log_frame(heard, name, sensor) for name, heard in by_hive]
+    hive, apiary = report.settings.hive, report.settings.apiary
+    names = [plain_name(hive_of(record.sequence, former, hive)) for record in records]
+    # The sensor does not remember the apiaries of its former hives, but the file may.
+    known = {name: log.apiary_of(name) for name in set(names) - {plain_name(hive)}}
+    apiaries = {name: each for name, each in known.items() if each is not None}
+    rows = log_frame(records, hive, sensor, apiary).with_columns(
+        hive=pl.Series(names, dtype=pl.Categorical),
+        apiary=pl.Series(
+            [apiaries.get(name, plain_name(apiary)) for name in names], dtype=pl.Categorical
+        ),
+    )
     # From the first contact on, this pull knows all that any earlier one did, and more.
-    rows = pl.concat(frames or [log_frame([], hive, sensor)]).with_columns(
+    rows = rows.with_columns(
         (pl.col("kind") == "clock_set").cum_max().or_(start == 0).alias(REPAIRED)
     )
     times = Counter(

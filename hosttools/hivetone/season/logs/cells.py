@@ -6,6 +6,7 @@ Python, which also words the errors.
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,14 +14,20 @@ from pathlib import Path
 import polars as pl
 
 from hivetone.errors import InputError
+from hivetone.formats.records import WINGBEAT_BINS
 from hivetone.season.logs.columns import (
     COLUMNS,
     HEARD,
+    HISTOGRAM,
+    TIME,
     TIME_SPELLING,
     Column,
+    numbered,
     plain_name,
     recoded,
+    spelled,
 )
+from hivetone.season.logs.merging import COMMENTS
 from hivetone.season.logs.text import LINE, NEEDED
 from hivetone.tables import Row, Table, plain_cell
 
@@ -29,6 +36,7 @@ _EMPTY = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "<NA>"))
 _NUMERIC_DATE = r"^\s*(\d\d?)([./-]) ?(\d\d?)[./-] ?\d\d(?:\d\d)?\b"
 _MINUTES_AND_SECONDS = re.compile(r"(?<=\d):([0-5]\d)(?::([0-5]\d))?")
 _ROWS_THAT_SHOW_THE_DECIMAL_MARK = 200
+_BINS = rf"[0-9]{{1,6}}(?: [0-9]{{1,6}}){{{WINGBEAT_BINS - 1}}}"
 
 
 class CellReader:
@@ -48,7 +56,11 @@ class CellReader:
             pl.lit(column.default, column.dtype).alias(column.name) for column in missing
         )
         own = [name for name in block.columns if name not in COLUMNS and name != LINE]
-        log = log.with_columns(HEARD, *(block[name].cast(pl.Categorical) for name in own))
+        log = log.with_columns(
+            HEARD,
+            pl.col("battery_mv").replace(0, None),
+            *(block[name].cast(pl.Categorical) for name in own),
+        )
         return log.select(*COLUMNS, *own).rechunk()
 
     def _completed(self, column: Column, usual: pl.Series) -> pl.Series:
@@ -58,13 +70,13 @@ class CellReader:
             return recoded(usual, read, column.dtype)
         unread = usual.is_null() & (cells.is_not_null() | (column.name in NEEDED))
         if unread.any():
-            unusual = cells.fill_null("").filter(unread)
-            usual = usual.scatter(unread.arg_true(), recoded(unusual, read, column.dtype))
+            unusual = pl.select(pl.when(unread).then(cells.fill_null(""))).to_series()
+            usual = usual.zip_with(~unread, recoded(unusual, read, column.dtype))
         return usual if column.default is None else usual.fill_null(column.default)
 
     def _read(self, column: Column, cell: str) -> object:
         text = plain_cell(cell.strip())
-        if column.form == "text":
+        if column.is_name:
             return plain_name(text)
         if text in _EMPTY and column.name not in NEEDED:
             return column.default
@@ -78,27 +90,31 @@ class CellReader:
             ) from None
 
     def _value(self, column: Column, text: str) -> object:
-        if column.form == "time":
+        if column.dtype == TIME:
             time = self._time(text)
             if ":" not in text or not 0 <= time.timestamp() <= column.limits[1]:
                 raise _Needs("a time from 1970 to 2105, as in 2027-05-01T14:30:00Z")
             return datetime.fromtimestamp(round(time.timestamp()), UTC)
-        if column.dtype == pl.Categorical:
+        if column.dtype == HISTOGRAM:
+            if not re.fullmatch(_BINS, " ".join(text.split())):
+                raise _Needs(f"a row of {WINGBEAT_BINS} whole numbers")
+            return [int(count) for count in text.split()]
+        if column.dtype == pl.Categorical and (field := column.field):
             try:
-                return column.spell(column.number(text))
+                return spelled(field, numbered(field, text))
             except ValueError:
-                if column.names is None:
+                if field.words is None:
                     raise _Needs("an id of 16 hexadecimal digits") from None
-                raise _Needs(f"one of {', '.join(column.names.__members__).lower()}") from None
+                raise _Needs(f"one of {', '.join(field.words.__members__).lower()}") from None
         value = self._number(text)
-        if column.form == "decibels":
-            if abs(value) > 128:
-                raise _Needs("a level from -128 to 128 dB")
-            return value
         least, most = column.limits
+        if column.dtype.is_float():
+            if not least <= value <= most:
+                raise _Needs(f"a number from {least:,} to {most:,}")
+            return value
         if not least <= value <= most or value % 1:
             raise _Needs(f"a whole number from {least:,} to {most:,}")
-        return int(value) or column.default
+        return int(value)
 
     def _number(self, text: str) -> float:
         if self._sample is None:
@@ -159,6 +175,20 @@ class CellReader:
         return day_first
 
 
+def with_numbers(log: pl.DataFrame) -> pl.DataFrame:
+    """Give a number type to each further column that holds only numbers, such as `hornet_s`."""
+    for name in [name for name in log.columns if name not in COLUMNS and name != COMMENTS]:
+        with suppress(ValueError):
+            numbers = recoded(log[name], _plain_number, pl.Float64())
+            is_whole = (numbers % 1 == 0).all() and (numbers.abs() < 1 << 31).all()
+            log = log.with_columns(numbers.cast(pl.Int32) if is_whole else numbers)
+    return log
+
+
+def _plain_number(cell: str) -> float | None:
+    return None if cell.strip() in _EMPTY else float(cell.replace(",", "."))
+
+
 class _Needs(Exception):
     """Says what a cell should have held."""
 
@@ -167,17 +197,16 @@ def _in_usual_spelling(column: Column) -> pl.Expr:
     """Return the column's values, with null for each cell that needs a closer look."""
     cells = pl.col(column.name)
     least, most = column.limits
-    if column.form == "time":
+    if column.dtype == TIME:
         value = cells.str.to_datetime(
             TIME_SPELLING, time_unit="ms", time_zone="UTC", strict=False, cache=False
         )
         return pl.when(value.dt.epoch("s").is_between(least, most)).then(value)
-    if column.form == "decibels":
+    if column.dtype == HISTOGRAM:
+        return pl.when(cells.str.contains(f"^{_BINS}$")).then(cells).str.split(" ").cast(HISTOGRAM)
+    if column.dtype.is_numeric():
         value = cells.cast(column.dtype, strict=False)
-        return pl.when(value.abs() <= 128).then(value)
-    if column.dtype.is_integer():
-        value = cells.cast(column.dtype, strict=False)
-        return pl.when(value.is_between(least + (column.form == "optional"), most)).then(value)
+        return pl.when(value.is_between(least, most)).then(value)
     return cells.fill_null("")
 
 

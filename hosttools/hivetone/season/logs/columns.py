@@ -4,107 +4,112 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum, IntFlag
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 import polars as pl
 
-from hivetone.formats.messages import MicFault
-from hivetone.formats.records import Event, RecordKind, TimeQuality
-from hivetone.model.classes import LABELS
-
-Form = Literal["text", "time", "choice", "flags", "whole", "optional", "decibels", "id"]
+from hivetone.formats.fields import RECORD_FIELDS, Field, Form
+from hivetone.formats.records import Record
+from hivetone.tables import column_name
 
 TIME: Final = pl.Datetime("ms", "UTC")
 TIME_SPELLING: Final = "%Y-%m-%dT%H:%M:%SZ"
-COUNT_COLUMNS: Final = tuple(f"{label}_s" for label in LABELS)
+HISTOGRAM: Final = pl.List(pl.Int32)
+COUNT_COLUMNS: Final = tuple(field.column for field in RECORD_FIELDS if field.member == "counts")
 HEARD: Final = pl.sum_horizontal(*COUNT_COLUMNS, "dropped_s").alias("heard_s")
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    form: Form
-    field: str = ""
-    """The field of `Record` that it shows, if any."""
-    index: int | None = None
-    """Its place in that field, where the field is an array."""
-    names: type[IntEnum] | type[IntFlag] | None = None
+    dtype: pl.DataType
+    default: object = None
+    """What an empty cell, or a missing column, stands for."""
     limits: tuple[int, int] = (0, 0xFFFF)
+    field: Field | None = None
+    """None for a column that is no field of a stored record."""
 
     @property
-    def dtype(self) -> pl.DataType:
-        if self.form in ("whole", "optional"):
-            return pl.Int32() if self.limits[1] < 1 << 31 else pl.Int64()
-        return {"time": TIME, "decibels": pl.Float32()}.get(self.form, pl.Categorical())
+    def is_name(self) -> bool:
+        return self.field is None and self.dtype == pl.Categorical
 
-    @property
-    def default(self) -> object:
-        """What an empty cell, or a missing column, stands for."""
-        if self.form == "choice":
-            return self.spell(TimeQuality.GOOD if self.names is TimeQuality else 0)
-        return {"text": "", "flags": "", "whole": 0, "id": f"0x{0:016x}"}.get(self.form)
 
-    def spell(self, number: int) -> str:
-        """Return the cell for a stored choice, set of flags or id."""
-        if self.names is None:
-            # Without the 0x, a spreadsheet takes some ids for numbers and rounds them.
-            return f"0x{number:016x}"
-        bits = [1 << bit for bit in range(8) if number >> bit & 1]
-        known = {int(member): name.lower() for name, member in self.names.__members__.items()}
-        # A value from later firmware has no name here, and keeps its number.
-        parts = bits if self.form == "flags" else [number]
-        return " ".join(known.get(part, str(part)) for part in parts)
+def spelled(field: Field, number: int) -> str:
+    """Return the cell for a stored word, set of flags or model id."""
+    if field.words is None:
+        return f"0x{number:016x}"
+    known = {int(member): name.lower() for name, member in field.words.__members__.items()}
+    bits = [1 << bit for bit in range(8) if number >> bit & 1]
+    # A value from later firmware has no name here, and keeps its number.
+    parts = bits if field.form == Form.FLAGS else [number]
+    return " ".join(known.get(part, str(part)) for part in parts)
 
-    def number(self, cell: str) -> int:
-        """Undo `spell`. Raises ValueError for a word that is not known."""
-        if self.names is None:
-            if not re.fullmatch(r"(?i)(?:0x)?[0-9a-f]{1,16}", cell):
-                raise ValueError(cell)
-            return int(cell, 16)
-        words = re.findall(r"\w+", cell.upper())
-        number = 0
-        for word in words if self.form == "flags" else ["_".join(words)]:
-            number |= int(self.names.__members__.get(word, word))
-        if number > 0xFF:
+
+def numbered(field: Field, cell: str) -> int:
+    """Undo `spelled`. Raises ValueError for a word that is not known."""
+    if field.words is None:
+        if not re.fullmatch(r"(?i)(?:0x)?[0-9a-f]{1,16}", cell):
             raise ValueError(cell)
-        return number
+        return int(cell, 16)
+    words = re.findall(r"\w+", cell.upper())
+    number = 0
+    for word in words if field.form == Form.FLAGS else ["_".join(words)]:
+        number |= int(field.words.__members__.get(word, word))
+    if number > 0xFF:
+        raise ValueError(cell)
+    return number
 
 
-_U32 = (0, 0xFFFF_FFFF)
-_LEVELS = [
-    f"{whose}{measure}_db"
-    for whose in ("", "worker_", "calibrated_")
-    for measure in ("level", "colour")
-]
+def _column_of(field: Field) -> Column:
+    code = next((wire.code for name, _, wire in Record.wire_fields if name == field.member), "H")
+    # The only signed whole number is the offset from UTC, in minutes.
+    limits = {"I": (0, 0xFFFF_FFFF), "h": (-1440, 1440)}.get(code, (0, 0xFFFF))
+    match field.form:
+        case Form.TIME:
+            return Column(field.column, TIME, None, limits, field)
+        case Form.DECIBELS:
+            return Column(field.column, pl.Float32(), None, (-128, 128), field)
+        case Form.HERTZ:
+            return Column(field.column, pl.Float32(), None, (0, 4095), field)
+        case Form.WHOLE | Form.WHOLE_OR_UNKNOWN:
+            dtype = pl.Int64() if code == "I" else pl.Int32()
+            return Column(
+                field.column, dtype, 0 if field.form == Form.WHOLE else None, limits, field
+            )
+    default = spelled(field, field.stored(Record()))
+    return Column(field.column, pl.Categorical(), default, limits, field)
+
+
 COLUMNS: Final = {
     column.name: column
     for column in (
-        Column("hive", "text"),
-        Column("sensor", "text"),
-        Column("time_utc", "time", "time_s", limits=_U32),
-        Column("time_quality", "choice", "time_quality", names=TimeQuality),
-        Column("utc_offset_min", "whole", "utc_offset_min", limits=(-1440, 1440)),
-        Column("kind", "choice", "kind", names=RecordKind),
-        Column("heard_s", "whole"),
-        *(Column(name, "whole", "counts", index) for index, name in enumerate(COUNT_COLUMNS)),
-        Column("dropped_s", "whole", "dropped_s"),
-        Column("faults", "flags", "faults", names=MicFault),
-        Column("events", "flags", "events", names=Event),
-        Column("battery_mv", "optional", "battery_mv"),
-        *(Column(name, "decibels", f"{name}_q8".replace("colour", "tilt")) for name in _LEVELS),
-        Column("model", "id", "model_id_bits"),
-        Column("setup", "whole", "setup"),
-        Column("sequence", "whole", "sequence", limits=_U32),
-        Column("boot", "whole", "boot"),
-        Column("clock_s", "whole", "clock_s", limits=_U32),
-        Column("apiary", "text"),
+        *(Column(name, pl.Categorical(), "") for name in ("hive", "sensor")),
+        *map(_column_of, RECORD_FIELDS),
+        *(Column(name, pl.Categorical(), "") for name in ("apiary", "recording_id", "slot_name")),
+        Column("histogram_s", pl.Int32()),
+        Column("wingbeats", HISTOGRAM),
     )
 }
 
 
 def empty_log() -> pl.DataFrame:
     return pl.DataFrame(schema={name: column.dtype for name, column in COLUMNS.items()})
+
+
+def class_column(name: str) -> str:
+    """Return the column for the seconds of one of a model's own classes, such as `hornet_s`."""
+    column = f"{_column_word(name)}_s"
+    return column.removesuffix("s") + "class_s" if column in COLUMNS else column
+
+
+def value_column(name: str) -> str:
+    """Return the column for a value that a user's code on the sensor measures."""
+    column = _column_word(name)
+    return f"{column}_value" if column in COLUMNS or column.endswith("_s") else column
+
+
+def _column_word(name: str) -> str:
+    return column_name(name) or f"x{name.encode().hex()}"
 
 
 def plain_name(name: str) -> str:

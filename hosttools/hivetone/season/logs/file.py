@@ -13,9 +13,9 @@ from hivetone.errors import InputError
 from hivetone.files import check_output, check_writable, locked, replacing
 from hivetone.paths import StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
-from hivetone.season.logs.cells import CellReader
+from hivetone.season.logs.cells import CellReader, with_numbers
 from hivetone.season.logs.columns import COLUMNS, empty_log
-from hivetone.season.logs.merging import COMMENTS, merged
+from hivetone.season.logs.merging import COMMENTS, REPAIRED, merged
 from hivetone.season.logs.text import NEEDED, Header, blocks, read_header
 from hivetone.season.logs.writing import csv_text, texts_of
 from hivetone.tables import read_text
@@ -48,7 +48,7 @@ def read_log(logs: StrPaths, *, progress: Progress = QUIET) -> pl.DataFrame:
                 "wrong, save it as CSV UTF-8."
             )
         frames.append(content.rows.drop(COMMENTS, strict=False))
-    return merged(frames or [empty_log()])
+    return with_numbers(merged(frames or [empty_log()]))
 
 
 def add_to_log(path: Path, rows: pl.DataFrame) -> int:
@@ -79,18 +79,29 @@ class LogFile:
             self._content, self._version = self._open(), version
         return self.rows
 
-    def add(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Merge rows into the file, and return the whole log."""
+    def apiary_of(self, hive: str) -> str | None:
+        """Return the apiary in which the log last has a hive; None for a hive that it lacks."""
+        rows = self.rows.select("apiary", "time_utc").filter(self.rows["hive"] == hive)
+        return rows.sort("time_utc")["apiary"][-1] if len(rows) else None
+
+    def add(self, rows: pl.DataFrame, without: pl.Expr | None = None) -> pl.DataFrame:
+        """Merge rows into the file, drop old rows that `without` picks, and return the log."""
+        further = [name for name in rows.columns if name not in (*COLUMNS, REPAIRED)]
+        rows = rows.with_columns(
+            rows[name].cast(pl.String).cast(pl.Categorical) for name in further
+        )
         with locked(self.path):
             self.refresh()
             content = self._content
             if content.code_page:
                 self._check_code_page(rows)
-            whole = merged([content.rows, rows], content.own_columns)
+            whole = merged(
+                [content.rows if without is None else content.rows.remove(without), rows]
+            )
             if not (self._version and whole.equals(content.rows)):
                 self._write(whole)
             content.rows, self._version = whole, _version(self.path)
-        return self.rows
+        return with_numbers(whole)
 
     def _open(self) -> "_Content":
         path = self.path
@@ -106,13 +117,15 @@ class LogFile:
                 f"{path} has no column {', '.join(missing)}, which is needed to tell new records "
                 "from those that it holds. Use another name; a report can read both files."
             )
-        content.rows = merged([content.rows], content.own_columns)
+        content.rows = merged([content.rows])
         return content
 
     def _check_code_page(self, rows: pl.DataFrame) -> None:
         """Nothing says which code page a file has, so its bytes stay and no new accent is added."""
         held = texts_of(self.rows)
-        new = sorted(text for text in texts_of(rows) if not text.isascii() and text not in held)
+        held.update(self.rows.columns)
+        given = {*texts_of(rows.drop(REPAIRED, strict=False)), *rows.columns}
+        new = sorted(text for text in given - held if not text.isascii())
         if new or read_text(self.path).encode(_WESTERN, "replace") != self.path.read_bytes():
             name = f"the name {new[0]!r}" if new else "its accented letters"
             raise InputError(
@@ -145,10 +158,6 @@ class _Content:
     last_comments: list[str] = field(default_factory=list)
     code_page: bool = False
     """The file is not in Unicode, so what its accented letters are is a guess."""
-
-    @property
-    def own_columns(self) -> list[str]:
-        return [name for name in self.headings if name not in COLUMNS]
 
 
 def _version(path: Path) -> tuple[int, ...]:

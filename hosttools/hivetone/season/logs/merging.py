@@ -26,11 +26,11 @@ _IDENTITY = (
 )
 
 
-def merged(logs: Sequence[pl.DataFrame], own_columns: Sequence[str] = ()) -> pl.DataFrame:
+def merged(logs: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Return each record once, in the order of hive, sensor and time.
 
     Of several rows for one record the last counts, with the surest time, the first names, and all
-    that the user wrote in `own_columns`.
+    that the user wrote in further columns.
     """
     log = pl.concat(logs, how="diagonal")
     log = log.with_columns(recoded(log["sensor"], str.casefold, pl.Categorical()).alias("#sensor"))
@@ -38,7 +38,7 @@ def merged(logs: Sequence[pl.DataFrame], own_columns: Sequence[str] = ()) -> pl.
     suspect = log.select(pl.struct(*_IDENTITY).hash().is_duplicated()).to_series()
     rows = (~suspect).arg_true()
     if suspect.any():
-        once = _once(log.filter(suspect), own_columns)
+        once = _once(log.filter(suspect))
         rows = pl.concat([rows, pl.arange(0, once.height, dtype=pl.UInt32, eager=True) + len(log)])
         log = pl.concat([log, once])
     log = log.drop("#sensor", REPAIRED, strict=False)
@@ -48,7 +48,7 @@ def merged(logs: Sequence[pl.DataFrame], own_columns: Sequence[str] = ()) -> pl.
     return log[rows]
 
 
-def _once(log: pl.DataFrame, own_columns: Sequence[str]) -> pl.DataFrame:
+def _once(log: pl.DataFrame) -> pl.DataFrame:
     sureness = recoded(log["time_quality"], lambda name: _SURENESS.get(name, 0), pl.Int8())
     if REPAIRED in log.columns:
         sureness += 10 * log[REPAIRED].fill_null(False).cast(pl.Int8)
@@ -58,13 +58,21 @@ def _once(log: pl.DataFrame, own_columns: Sequence[str]) -> pl.DataFrame:
         cells = pl.col(name)
         if name in ("time_utc", "time_quality"):
             return cells.filter(surest).last()
-        if name in COLUMNS and COLUMNS[name].form == "text" and name != "sensor":
-            return cells.filter(cells != "").first().fill_null("")
-        if name == COMMENTS or name in own_columns:
-            different = cells.drop_nulls().unique(maintain_order=True).cast(pl.String)
-            joined = different.str.join("\n" if name == COMMENTS else " / ")
-            return pl.when(cells.count() > 0).then(joined).cast(log.schema[name]).alias(name)
-        return cells.last()
+        if name in ("hive", "apiary"):
+            # A recorder's apiary is what the user said last.
+            named = cells.filter(cells != "")
+            first = pl.when(_NUMBERED.first()).then(named.first()).otherwise(named.last())
+            return first.fill_null("").alias(name)
+        if name in COLUMNS or (name.startswith("#") and name != COMMENTS):
+            return cells.last()
+        if name.endswith("_s"):
+            # The seconds of a class go with the model that counted them.
+            return cells.filter(pl.col("model") == pl.col("model").last()).drop_nulls().last()
+        written = cells.drop_nulls().unique(maintain_order=True).cast(pl.String)
+        joined = written.str.join("\n" if name == COMMENTS else " / ")
+        is_measured = pl.col("kind").first() == "values"
+        text = pl.when(is_measured).then(written.last()).when(cells.count() > 0).then(joined)
+        return text.cast(log.schema[name]).alias(name)
 
     groups = log.with_columns(sureness.alias("#sureness")).group_by(
         pl.struct(*_IDENTITY).alias("#record"), maintain_order=True

@@ -36,7 +36,7 @@ def csv_text(
 
 
 def _text_columns(log: pl.DataFrame) -> list[str]:
-    return [name for name in log.columns if name not in COLUMNS or COLUMNS[name].form == "text"]
+    return [name for name in log.columns if name not in COLUMNS or COLUMNS[name].is_name]
 
 
 def _with_cells(rows: pl.DataFrame, order: Sequence[str]) -> pl.DataFrame:
@@ -50,6 +50,9 @@ def _with_cells(rows: pl.DataFrame, order: Sequence[str]) -> pl.DataFrame:
     rows = rows.with_columns(
         recoded(rows[name], _name_cell if name in COLUMNS else _note_cell, pl.String())
         for name in texts
+    )
+    rows = rows.with_columns(
+        pl.col("wingbeats").cast(pl.List(pl.String)).list.join(" ", ignore_nulls=False)
     )
     first = pl.col(order[0])
     if order[0] in texts:
