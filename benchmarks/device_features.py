@@ -25,10 +25,10 @@ from benchmarks.support import real_audio
 from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import read_clips
 from hivetone.codegen.tables import stage_checksums
-from hivetone.codegen.tables_layout import fixed
 from hivetone.model.definition import FULL_SCALE, Feature, FrontEnd
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
+from hivetone.model.integers import fixed
 from hivetone.model.network import Layer, Network
 from hivetone.simulator.cpu import Cpu
 from hivetone.training.recipes import FIELD, Shape

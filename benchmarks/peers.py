@@ -13,8 +13,8 @@ import platformdirs
 from numpy.typing import NDArray
 
 from benchmarks.rv32 import Compiler, c_files, counting_copy, flash_and_ram_bytes
-from hivetone.codegen.tables_layout import fixed
 from hivetone.model.definition import FrontEnd
+from hivetone.model.integers import fixed
 from hivetone.simulator.cpu import Cpu
 
 _CMSIS_UNITS = """

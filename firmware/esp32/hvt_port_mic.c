@@ -5,8 +5,8 @@
 #include "esp_err.h"
 
 #include "board.h"
+#include "generated/hvt_front_end.h"
 #include "generated/hvt_hardware.h"
-#include "generated/hvt_model.h"
 #include "hvt_port.h"
 
 #define BUFFER_BYTES (2 * HVT_MIC_BUFFER_FRAMES * sizeof(int32_t))

@@ -55,13 +55,14 @@ static uint32_t run(uint32_t size) {
 }
 
 static uint32_t classify(void) {
+    static hvt_classifier classifier;
     static hvt_decision decision;
     const int32_t *slots = hvt_sim_mailbox;
-    hvt_classifier_start(NULL);
-    while (!hvt_classifier_full()) {
-        slots += 2 * hvt_classifier_feed(slots, HVT_MIC_BUFFER_FRAMES);
+    hvt_classifier_start(&classifier, &hvt_builtin_model, NULL);
+    while (!hvt_classifier_full(&classifier)) {
+        slots += 2 * hvt_classifier_feed(&classifier, slots, HVT_MIC_BUFFER_FRAMES);
     }
-    hvt_classifier_decide(&decision);
+    hvt_classifier_decide(&classifier, 0, &decision);
     mailbox[0] = (uint8_t)decision.label;
     return 1;
 }

@@ -1,7 +1,7 @@
 /* An I2S microphone and its driver. The sound comes from the host. */
 #include <string.h>
 
-#include "generated/hvt_model.h"
+#include "generated/hvt_front_end.h"
 #include "hvt_virtual.h"
 
 #define QUEUED_BUFFERS 7

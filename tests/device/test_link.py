@@ -26,7 +26,7 @@ UART = {"has_baud": True, "serial_buffer_bytes": 4096}
 
 def result_on(connection):
     clip = classify_on_device(connection, MODEL, SAMPLES)
-    return clip.bands_db.tobytes(), clip.features.tobytes(), clip.error, clip.label
+    return clip.bands_db.tobytes(), clip.features.tobytes(), clip.result
 
 
 def result_over(line):

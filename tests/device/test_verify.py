@@ -18,6 +18,9 @@ from tests.support.commands import run, run_json
 from tests.support.models import random_model
 from tests.support.projects import make_project, write_buzz
 
+STAGES = ["bands", "features", "error", "class", "levels"]
+DECISION = r"hvt_classifier_decide\(classifier, query.*;"
+
 
 @pytest.fixture
 def audio(tmp_path):
@@ -44,8 +47,14 @@ def test_a_sound_project_passes(project, audio, tmp_path):
     assert (result["clips"], result["agreed"], result["borderline"]) == (3, 3, 0)
     assert 300_000 < result["instructions_per_clip"] <= 1_500_000
     suite = ElementTree.parse(tmp_path / "report.xml").find("testsuite")
-    assert [case.get("name") for case in suite] == ["bands", "features", "error", "class"]
-    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("4", "0", "0")
+    assert [case.get("name") for case in suite.iter("testcase")] == STAGES
+    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == (
+        f"{len(STAGES)}",
+        "0",
+        "0",
+    )
+    named = {each.get("name"): each.get("value") for each in suite.iter("property")}
+    assert all(named[key] == result[key] for key in ("board", "chip_id", "firmware", "model_id"))
 
 
 @pytest.mark.parametrize(
@@ -74,14 +83,17 @@ def test_a_table_that_breaks_the_device_is_still_named(copy, audio):
     [
         ("bands", "bands_q7[3][5] += 80;"),
         ("bands", "decision.frames--;"),
-        ("features", "decision.features_q16[2] += 16384;"),
+        ("features", "classifier->scratch.clip.features_q16[2] += 16384;"),
         ("error", "decision.error_q32 += decision.error_q32 / 20;"),
         ("class", "decision.scores_q16[0] += 4096;"),
         ("class", "decision.label = (hvt_class)((decision.label + 1) % 3);"),
+        ("class", "decision.output = decision.label = (hvt_class)((decision.label + 1) % 3);"),
+        ("levels", "decision.mean_bands_q16[13] += 2 << 16;"),
+        ("levels", "decision.highest_sample--;"),
     ],
 )
 def test_wrong_arithmetic_fails_at_its_stage_though_the_tables_match(copy, audio, stage, statement):
-    edit(copy, r"hvt_classifier_decide\(&decision\);", lambda found: found[0] + statement)
+    edit(copy, DECISION, lambda found: found[0] + statement)
     result = run_json("verify", copy, audio, status=1)
     assert result["first_bad_stage"] == stage and result["borderline"] == 0
     assert all(each["tables_match"] for each in result["stages"])
@@ -95,7 +107,7 @@ def test_only_a_clip_on_the_threshold_is_borderline(audio, tmp_path, margin, bor
     network = model.network.model_copy(update={"threshold": error * margin, "head": ()})
     project = make_project(tmp_path, model.model_copy(update={"network": network}))
     soundfile.write(audio / "buzz.wav", clips[0], 16000, "FLOAT")
-    edit(project, r"hvt_classifier_decide\(&decision\);", r"\g<0> decision.label = HVT_DRONE;")
+    edit(project, DECISION, r"\g<0> decision.output = decision.label = HVT_DRONE;")
     result = run_json("verify", project, audio, status=1 - borderline)
     assert (result["passed"], result["agreed"], result["borderline"]) == (borderline, 0, borderline)
 
@@ -107,12 +119,40 @@ def test_another_model_is_refused(bench, project, audio, tmp_path):
     assert random_model().id in message and random_model(seed=1).id in message
 
 
+@pytest.mark.parametrize("cause", ["other model", "no port", "no build", "no project"])
+def test_a_run_that_cannot_compare_leaves_no_green_report(bench, copy, audio, tmp_path, cause):
+    report, options = tmp_path / "report.xml", ["--wait", 0]
+    report.write_text('<testsuites name="hivetone verify"><testsuite errors="0"/></testsuites>')
+    if cause == "other model":
+        options += ["--port", bench.plug(copy).url]
+        copy = make_project(tmp_path, random_model(seed=1))
+    elif cause == "no port":
+        options += ["--port", tmp_path / "gone"]
+    elif cause == "no build":
+        edit(copy, DECISION, "nonsense")
+    else:
+        copy = audio
+    status = 2 if cause in ("no build", "no project") else 1
+    result = run_json("verify", copy, audio, *options, "--junit", report, status=status)
+    assert result["passed"] is False
+    assert ElementTree.parse(report).find(".//error").get("message")[:30] == result["error"][:30]
+
+
+def test_an_interrupted_run_leaves_no_green_report(project, audio, tmp_path, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("hivetone.device.verifying.verify", interrupt)
+    run("verify", project, audio, "--junit", tmp_path / "report.xml", status=1)
+    assert "did not finish" in (tmp_path / "report.xml").read_text()
+
+
 def test_nothing_compared_is_a_failure(project, tmp_path):
     soundfile.write(tmp_path / "short & sweet.wav", np.zeros(100), 16000)
     report = tmp_path / "report.xml"
     result = run_json("verify", project, tmp_path, "--junit", report, status=1)
     assert (result["passed"], result["clips"]) == (False, 0)
-    assert len(ElementTree.parse(report).findall(".//failure")) == 4
+    assert len(ElementTree.parse(report).findall(".//failure")) == len(STAGES)
 
 
 def test_an_unusable_file_is_skipped_and_the_rest_done(project, audio):
@@ -154,7 +194,7 @@ def test_bad_input_gets_one_message(project, copy, audio, tmp_path):
 
 
 def test_firmware_that_crashes_is_called_that(copy, audio):
-    edit(copy, r"hvt_classifier_decide\(&decision\);", "*(volatile int *)0x60000000 = 1;")
+    edit(copy, DECISION, "*(volatile int *)0x60000000 = 1;")
     assert "firmware crashed" in run("verify", copy, audio, status=1).stderr
 
 

@@ -23,7 +23,7 @@ def test_the_same_bits_as_the_native_build(compiler, recipe):
     cpu = Cpu(link(compiler, model, "classify"))
     put_clip(cpu, counts / FULL_SCALE)
     assert cpu.call("classify", 4) == native["labels"]
-    expected = [native[name].astype("<i4") for name in ("features", "mean_bands", "scores")]
-    expected.insert(2, native["errors"].astype("<i8"))
-    expected = b"".join(part.tobytes() for part in expected)
-    assert cpu.read(cpu.addresses["decision"], len(expected)) == expected
+    scores, error, bands = native["scores"], native["errors"], native["mean_bands"]
+    expected = scores.astype("<i4").tobytes() + bytes(4) + error.astype("<i8").tobytes()
+    expected += bands.astype("<i4").tobytes()
+    assert cpu.read(cpu.addresses["decision"] + 12, len(expected)) == expected

@@ -18,7 +18,7 @@ MODEL = random_model()
 
 def with_first_number_changed(headers, name):
     """Flip the lowest bit of a table's first entry, or of a macro."""
-    pattern = rf"((?:\b{name}\[.*=|define {name})\D*)(\d+)"
+    pattern = rf"((?:\b{name}\[.*=|define {name}\b)\D*)(\d+)"
     edited = {
         header: re.sub(pattern, lambda found: f"{found[1]}{int(found[2]) ^ 1}", text, count=1)
         for header, text in headers.items()
@@ -44,7 +44,7 @@ def test_the_checksums_match_and_so_cover_every_table(recipe):
         ("HVT_RELATIVE_FLOOR_Q16", BANDS),
         ("hvt_dct_rows_q31", FEATURES),
         ("hvt_decoder2_weights", ERROR),
-        ("hvt_threshold_q32", CLASS),
+        ("HVT_THRESHOLD_Q32", CLASS),
     ],
 )
 def test_one_altered_number_changes_its_stage_alone(name, stage):
@@ -55,7 +55,19 @@ def test_one_altered_number_changes_its_stage_alone(name, stage):
 def test_headers_say_where_they_came_from_and_never_vary():
     headers = model_headers(MODEL)
     assert headers == model_headers(random_model())
-    assert all(MODEL.id in text and __version__ in text for text in headers.values())
+    assert all(__version__ in text for text in headers.values())
+
+
+def test_only_three_headers_depend_on_the_model():
+    other = model_headers(random_model(seed=1, count=7))
+    own = {name: text for name, text in model_headers(MODEL).items() if text != other[name]}
+    assert sorted(own) == ["hvt_mfcc_tables.h", "hvt_model_tables.h", "hvt_network_tables.h"]
+    assert all(MODEL.id in text for text in own.values())
+
+
+def test_the_bands_keep_the_checksum_that_released_calibrations_hold():
+    sums = [stage_checksums(random_model(recipe))[BANDS] for recipe in ("field", "paper")]
+    assert sums == [0x9FB0CADD, 0xE8923706]
 
 
 def test_headers_of_another_model_or_format_stop_the_build():
@@ -71,8 +83,6 @@ def test_what_a_model_does_not_use_has_no_table():
     text = "".join(
         model_headers(Model(**dict(random_model(count=2)) | {"features": features})).values()
     )
-    assert "hvt_dct_rows_q31[2][20]" in text
-    assert "#define HVT_USES_MAX 0" in text
+    assert "hvt_dct_rows_q31[40]" in text
     assert "#define HVT_FFT_ZONE_COUNT 2" in text
     assert "hvt_delta_weights" not in text
-    assert "hvt_sigmoid_tail" not in text

@@ -2,11 +2,14 @@
 
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
 
 from benchmarks.rv32 import classifier_sources
+from hivetone.model.binary import to_binary
+from hivetone.model.classes import MAX_CLASSES
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.frontend import Extractor
 from hivetone.simulator.compiling import STRICT_C99, build
@@ -21,15 +24,23 @@ def to_counts(clips):
 
 
 class Classifier:
-    def __init__(self, model, headers=None):
-        self.model = model
-        sources = classifier_sources(model) | {DRIVER.name: DRIVER.read_bytes()}
+    worker_hz = None
+
+    def __init__(self, model, headers=None, *, built_in=None):
+        """With `built_in`, the program is built for that model and loads `model` as data."""
+        self.model, self._loads = model, built_in is not None
+        sources = classifier_sources(built_in or model) | {DRIVER.name: DRIVER.read_bytes()}
         sources |= {f"generated/{name}": text.encode() for name, text in (headers or {}).items()}
         command = [*need_sanitizing_gcc(), *STRICT_C99, "-Og"]
         self._program = build(sources, command)
 
     def _output(self, slots, piece):
-        result = subprocess.run([self._program, str(piece)], input=slots, capture_output=True)
+        command = [self._program, str(piece), str(round(16 * (self.worker_hz or 0)))]
+        with TemporaryDirectory() as folder:
+            if self._loads:
+                command.append(Path(folder, "model.bin"))
+                command[-1].write_bytes(to_binary(self.model))
+            result = subprocess.run(command, input=slots, capture_output=True)
         assert result.returncode == 0, result.stderr.decode()
         return result.stdout
 
@@ -43,8 +54,10 @@ class Classifier:
             ("features", np.int64, (len(self.model.features),)),
             ("mean_bands", np.int64, (front_end.bands,)),
             ("errors", np.int64),
-            ("scores", np.int64, (3,)),
+            ("scores", np.int64, (MAX_CLASSES,)),
             *((name, np.int64) for name in ("frames", "lowest", "highest", "labels")),
+            ("counted_as", np.int64),
+            ("own_index", np.int64),
             ("bands", np.int16, (front_end.frames, front_end.bands)),
         ]
         output = self._output(np.asarray(slots).astype(np.int32).tobytes(), piece)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hivetone.model.classes import STANDARD
-from hivetone.model.definition import Feature, FrontEnd
+from hivetone.model.definition import POOLINGS, Feature, FrontEnd
 from hivetone.model.file import Model
 from hivetone.model.network import Layer, Network
 
@@ -26,7 +26,7 @@ def random_layer(rng, inputs, outputs, activation):
     )
 
 
-def random_model(recipe="field", seed=0, count=40, classes=STANDARD):
+def random_model(recipe="field", seed=0, count=40, classes=STANDARD, hidden=32, code=8):
     rng = np.random.default_rng(seed)
     field = recipe == "field"
     poolings = ("mean", "max") if field else ("mean", "delta", "delta2")
@@ -35,13 +35,37 @@ def random_model(recipe="field", seed=0, count=40, classes=STANDARD):
     network = Network(
         offsets=rng.normal(0, 2, count).tolist(),
         scales=rng.uniform(0.02, 0.2, count).tolist(),
-        encoder=[random_layer(rng, count, 32, "relu"), random_layer(rng, 32, 8, "relu")],
+        encoder=[random_layer(rng, count, hidden, "relu"), random_layer(rng, hidden, code, "relu")],
         decoder=[
-            random_layer(rng, 8, 32, "relu"),
-            random_layer(rng, 32, count, "linear" if field else "sigmoid"),
+            random_layer(rng, code, hidden, "relu"),
+            random_layer(rng, hidden, count, "linear" if field else "sigmoid"),
         ],
-        head=[random_layer(rng, 8, len(classes), "linear")] if field else [],
+        head=[random_layer(rng, code, len(classes), "linear")] if field else [],
         threshold=3.0,
         classes=classes,
     )
     return Model(recipe=recipe, front_end=FRONT_ENDS[recipe], features=features, network=network)
+
+
+def tiny_model(seed=0, classes=STANDARD, always=None):
+    """A `field` model of a few hundred bytes with every kind of feature and activation.
+
+    With `always`, it gives that class to any sound.
+    """
+    rng = np.random.default_rng(seed)
+    features = [Feature(pooling=each, coefficient=1 + n % 2) for n, each in enumerate(POOLINGS)]
+    head = random_layer(rng, 2, len(classes), "linear")
+    if always:
+        head = head.model_copy(
+            update={"biases": tuple(99.0 * (n == always) for n in classes.names)}
+        )
+    network = Network(
+        offsets=[0.5] * len(features),
+        scales=[0.1] * len(features),
+        encoder=[random_layer(rng, len(features), 3, "relu"), random_layer(rng, 3, 2, "sigmoid")],
+        decoder=[random_layer(rng, 2, len(features), "linear")],
+        head=[head],
+        threshold=1024,
+        classes=classes,
+    )
+    return Model(recipe="field", front_end=FRONT_ENDS["field"], features=features, network=network)

@@ -6,6 +6,7 @@
 #include "app/hvt_uploads.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
+#include "protocol/hvt_model_transfer.h"
 #include "protocol/hvt_stored.h"
 #include "storage/hvt_log.h"
 #include "storage/hvt_store.h"
@@ -14,6 +15,7 @@ static hvt_status status;
 
 void hvt_requests_reset(void) {
     memset(&status, 0, sizeof status);
+    hvt_model_transfer_reset();
 }
 
 void hvt_requests_note(const hvt_second *second) {
@@ -107,6 +109,13 @@ uint8_t hvt_requests_answer(hvt_retained *state, const hvt_request *request, hvt
     case HVT_MESSAGE_READ_LOG:
         hvt_jobs_mic_off();
         return hvt_stored_read_log(&state->log, request, reply);
+    case HVT_MESSAGE_MODEL_INFO:
+        return hvt_model_describe(reply);
+    case HVT_MESSAGE_MODEL_DATA:
+    case HVT_MESSAGE_MODEL_COMMIT:
+        hvt_uplink_stop();
+        hvt_jobs_mic_off();
+        return hvt_model_transfer_answer(request, reply);
     case HVT_MESSAGE_UPLINK:
         hvt_jobs_mic_off();
         return hvt_uploads_answer(state, request, reply);

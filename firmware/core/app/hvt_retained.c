@@ -5,8 +5,9 @@
 #include "app/hvt_schedule.h"
 #include "dsp/hvt_crc.h"
 #include "formats/hvt_messages.h"
-#include "model/hvt_classifier.h"
+#include "model/hvt_checksums.h"
 #include "storage/hvt_record.h"
+#include "storage/hvt_slots.h"
 #include "storage/hvt_store.h"
 
 #define DAY_S 86400u
@@ -34,8 +35,7 @@ static bool load_settings(hvt_retained *state) {
     }
     const hvt_lookup calibrated =
         hvt_store_read(HVT_KEY_CALIBRATION, calibration, sizeof *calibration, NULL);
-    if (calibrated != HVT_FOUND ||
-        calibration->bands_checksum != hvt_classifier_checksum(HVT_STAGE_BANDS)) {
+    if (calibrated != HVT_FOUND || calibration->bands_checksum != hvt_bands_checksum()) {
         *calibration = (hvt_calibration){0, HVT_NO_LEVEL, HVT_NO_LEVEL, HVT_NO_LEVEL};
     }
     return set != HVT_UNREADABLE && calibrated != HVT_UNREADABLE;
@@ -121,7 +121,7 @@ hvt_record hvt_retained_new_record(const hvt_retained *state, uint8_t kind) {
         .time_quality = hvt_clock_quality(&state->clock),
         .time_s = hvt_clock_time_s(&state->clock),
         .clock_s = (uint32_t)(hvt_clock_own_ms(&state->clock) / 1000),
-        .model_id_bits = HVT_MODEL_ID,
+        .model_id_bits = hvt_current_model()->id,
         .boot = state->clock.boot,
         .utc_offset_min = state->settings.utc_offset_min,
         .setup = (uint16_t)hvt_crc32(hvt_crc32(0, hours, sizeof hours), &state->calibration,

@@ -9,6 +9,7 @@
 #include "audio/hvt_microphone.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
+#include "storage/hvt_slots.h"
 
 /* What a burst may take beyond its length, for the microphone to start. */
 #define BURST_SLACK_MS 2000
@@ -45,6 +46,7 @@ void hvt_sensor_boot(void) {
     const hvt_reset_cause cause = hvt_board_reset_cause();
     state = hvt_board_retained();
     memset(&wake, 0, sizeof wake);
+    hvt_slots_boot();
     hvt_microphone_reset();
     hvt_listener_reset();
     hvt_connection_reset();
@@ -125,7 +127,7 @@ static void count(const hvt_second *second) {
 
 static bool listen(void) {
     static hvt_second second;
-    const hvt_heard heard = hvt_listener_step(&second);
+    const hvt_heard heard = hvt_listener_step(hvt_current_model(), 0, &second);
     if (heard == HVT_HEARD_SECOND) {
         state->faults = second.faults;
         state->slot = hvt_microphone_slot();

@@ -18,7 +18,12 @@ typedef enum { HVT_HEARD_NOTHING, HVT_HEARD_SOUND, HVT_HEARD_SECOND } hvt_heard;
  * the classifier. */
 void hvt_listener_reset(void);
 
-/* Switches the microphone on if need be, and takes at most one buffer. */
-hvt_heard hvt_listener_step(hvt_second *second);
+/* Switches the microphone on if need be, and takes at most one buffer. `worker_hz_q4` is as
+ * hvt_classifier_decide takes it. A change of model needs a reset. */
+hvt_heard hvt_listener_step(const hvt_model *model, uint32_t worker_hz_q4, hvt_second *second);
+
+/* The sensor's one classifier, which is too large to have twice. Whoever borrows it resets the
+ * listener afterwards. */
+hvt_classifier *hvt_listener_classifier(void);
 
 #endif

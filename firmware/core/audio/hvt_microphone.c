@@ -4,8 +4,8 @@
 
 #include "board.h"
 #include "formats/hvt_messages.h"
+#include "generated/hvt_front_end.h"
 #include "generated/hvt_hardware.h"
-#include "generated/hvt_model.h"
 
 #define NO_DATA_MS 1000
 /* Buffers may wait in the driver's queue, so the rate is judged over a second and leniently. */

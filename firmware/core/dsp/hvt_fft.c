@@ -40,8 +40,6 @@
 #define LAST_GROUPS_AT_ONCE 1
 #endif
 
-static hvt_complex work[HVT_FRAME_LENGTH / 2];
-
 /* What a butterfly reads: a complex block, or one of the two real ones that block 0 holds. */
 typedef enum { COMPLEX, LOWEST_FREQUENCY, HIGHEST_FREQUENCY } content;
 
@@ -173,7 +171,7 @@ HVT_INLINE void odd_half_of_dft32(column_samples in, hvt_complex *out) {
 }
 
 /* Fills the first or the second eight blocks. All 16 at once would not fit the registers. */
-HVT_INLINE void fill_blocks(const hvt_frame *frame, size_t first_block) {
+HVT_INLINE void fill_blocks(const hvt_frame *frame, hvt_complex *work, size_t first_block) {
     column_samples in;
     HVT_UNROLL(4)
     for (size_t hop = 0; hop < HOPS; hop++) {
@@ -202,15 +200,15 @@ HVT_INLINE void fill_blocks(const hvt_frame *frame, size_t first_block) {
     } while (centre != end);
 }
 
-HVT_NOINLINE void first_pass(const hvt_frame *frame) {
-    fill_blocks(frame, 0);
+HVT_NOINLINE void first_pass(const hvt_frame *frame, hvt_complex *work) {
+    fill_blocks(frame, work, 0);
     if (FIRST_RADIX == 32) {
-        fill_blocks(frame, 8);
+        fill_blocks(frame, work, 8);
     }
 }
 
 /* The new block 0 again holds two real frequencies, and no mirror image is computed. */
-HVT_INLINE void split_real_block(const hvt_complex *twiddles_q31, int shift) {
+HVT_INLINE void split_real_block(hvt_complex *work, const hvt_complex *twiddles_q31, int shift) {
     for (hvt_complex *column = work; column != work + STRIDE; column++) {
         const hvt_complex *middle = column + RADIX / 2 * STRIDE;
         hvt_complex low[8], high[8];
@@ -247,10 +245,10 @@ HVT_INLINE void shift_twiddles(size_t block, int shift, hvt_complex shifted[RADI
 }
 
 /* Smaller twiddles scale the frame down, at no cost for each sample. */
-HVT_NOINLINE void middle_pass(int shift) {
+HVT_NOINLINE void middle_pass(hvt_complex *work, int shift) {
     hvt_complex twiddles[RADIX / 2];
     shift_twiddles(0, shift, twiddles);
-    split_real_block(twiddles, 1 + shift);
+    split_real_block(work, twiddles, 1 + shift);
     for (size_t block = 1; block < FIRST_RADIX / 2; block++) {
         shift_twiddles(block, shift, twiddles);
         split_block(work + block * COLUMNS, twiddles, 1 + shift);
@@ -306,8 +304,7 @@ HVT_INLINE void finish_group(const hvt_complex *blocks, const hvt_complex twiddl
     }
 }
 
-HVT_NOINLINE void last_pass(hvt_complex *bins) {
-    const hvt_complex *blocks = work;
+HVT_NOINLINE void last_pass(const hvt_complex *blocks, hvt_complex *bins) {
     const hvt_complex(*twiddles_q31)[4] = hvt_last_twiddles_q31;
     zone_places halfway = places_of(bins + ZONE / 2);
     finish_block((inputs){blocks + 4, 1, NULL, LOWEST_FREQUENCY, 1}, halfway, halfway, -ZONE / 2);
@@ -328,10 +325,10 @@ HVT_NOINLINE void last_pass(hvt_complex *bins) {
     } while (frequencies != end);
 }
 
-void hvt_fft(const hvt_frame *frame, int shift, hvt_complex bins[HVT_FFT_BIN_COUNT]) {
-    first_pass(frame);
-    middle_pass(shift - frame->ring_shift);
-    last_pass(bins);
+void hvt_fft(const hvt_frame *frame, int shift, hvt_spectrum *spectrum) {
+    first_pass(frame, spectrum->work);
+    middle_pass(spectrum->work, shift - frame->ring_shift);
+    last_pass(spectrum->work, spectrum->bins);
 }
 
 uint32_t hvt_fft_checksum(uint32_t crc) {

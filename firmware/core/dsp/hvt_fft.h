@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "dsp/hvt_fixed.h"
-#include "generated/hvt_model.h"
+#include "generated/hvt_front_end.h"
 
 /* The last pass yields the bins in zones of this many, and skips the zones above the top band. */
 #define HVT_FFT_ZONE_BINS (HVT_FRAME_LENGTH / 8)
@@ -24,12 +24,17 @@ typedef struct {
     int32_t swing_q31; /* no sample is further than this from the middle */
 } hvt_frame;
 
+typedef struct {
+    hvt_complex work[HVT_FRAME_LENGTH / 2]; /* between the passes */
+    hvt_complex bins[HVT_FFT_BIN_COUNT];
+} hvt_spectrum;
+
 /* The swing may be at most HVT_FFT_RING_LIMIT << ring_shift and HVT_FFT_INPUT_LIMIT << shift, and
  * `shift` is no less than ring_shift.
  *
  * Bin k, from 1 up, becomes the sum over n of (sample - middle) * exp(2 pi i k n /
  * HVT_FRAME_LENGTH), divided by 2^(shift + HVT_FFT_HALVINGS). */
-void hvt_fft(const hvt_frame *frame, int shift, hvt_complex bins[HVT_FFT_BIN_COUNT]);
+void hvt_fft(const hvt_frame *frame, int shift, hvt_spectrum *spectrum);
 
 uint32_t hvt_fft_checksum(uint32_t crc);
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* The layout of the generated tables that this code reads. Each of their headers checks it. */
-#define HVT_TABLE_FORMAT 2
+#define HVT_TABLE_FORMAT 3
 
 /* A butterfly stays in registers only if its helpers are inlined and its loops unrolled. */
 #define HVT_INLINE static inline __attribute__((always_inline))

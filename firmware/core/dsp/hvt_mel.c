@@ -47,8 +47,6 @@ typedef struct {
 
 #define LOG_TABLES ((log_tables){hvt_leading_one_places, hvt_octave_db_q16})
 
-static hvt_complex bins[HVT_FFT_BIN_COUNT];
-
 HVT_INLINE void add_square(energy *sum, int32_t value) {
     sum->high += (uint32_t)hvt_multiply_high(value, value);
     sum->low += ((uint32_t)value * (uint32_t)value) >> LOW_SHIFT;
@@ -141,7 +139,7 @@ HVT_INLINE void weigh_span(const uint32_t span[SPAN_WORDS], bin_reader *reader, 
 }
 
 /* Returns the strongest band. */
-HVT_NOINLINE int32_t weigh_bins(int gain_bits, int32_t *bands_q16) {
+HVT_NOINLINE int32_t weigh_bins(const hvt_complex *bins, int gain_bits, int32_t *bands_q16) {
     log_tables logs = LOG_TABLES;
     HVT_OPAQUE(logs.leading_one_places);
     HVT_OPAQUE(logs.octave_db_q16);
@@ -163,13 +161,14 @@ HVT_NOINLINE int32_t weigh_bins(int gain_bits, int32_t *bands_q16) {
     return strongest_q16;
 }
 
-int32_t hvt_mel_bands(const hvt_frame *frame, int32_t bands_q16[HVT_BAND_COUNT]) {
+int32_t hvt_mel_bands(const hvt_frame *frame, hvt_spectrum *spectrum,
+                      int32_t bands_q16[HVT_BAND_COUNT]) {
     int shift = frame->ring_shift;
     while (frame->swing_q31 >> shift > HVT_FFT_INPUT_LIMIT) {
         shift++;
     }
-    hvt_fft(frame, shift, bins);
-    int32_t strongest_q16 = weigh_bins(2 * (shift - BIN_BITS), bands_q16);
+    hvt_fft(frame, shift, spectrum);
+    int32_t strongest_q16 = weigh_bins(spectrum->bins, 2 * (shift - BIN_BITS), bands_q16);
     energy swing_squared = {0, 0};
     add_square(&swing_squared, frame->swing_q31);
     int32_t floor_q16 = hvt_max(strongest_q16 + HVT_RELATIVE_FLOOR_Q16,

@@ -30,7 +30,7 @@ enum {
     HVT_MESSAGE_CHECKSUMS = 5,
     /* `ClipPosition` and samples -> `ClipPosition` of the first sample still needed */
     HVT_MESSAGE_CLIP_AUDIO = 6,
-    /* `ClipPosition` in bytes -> a piece of: `ClipResult`, features (Q16), bands (Q7) */
+    /* `ClipQuery` -> a piece of: `ClipResult`, features (Q16), bands (Q7) */
     HVT_MESSAGE_CLIP_RESULT = 7,
     /* -> `Status`, the `Settings` in use, and the index's `Verdict` */
     HVT_MESSAGE_STATUS = 8,
@@ -48,6 +48,12 @@ enum {
     HVT_MESSAGE_READ_LOG = 14,
     /* A `Run` to start an attempt, or nothing -> `UplinkStatus`; nothing if there is no uplink */
     HVT_MESSAGE_UPLINK = 15,
+    /* -> `ModelInfo`, and a `ModelClass` for each class */
+    HVT_MESSAGE_MODEL_INFO = 24,
+    /* `ModelPosition` and bytes of a model -> `ModelPosition` of the first byte still needed */
+    HVT_MESSAGE_MODEL_DATA = 25,
+    /* `ModelPosition` of the model's end -> `ModelCommitted` */
+    HVT_MESSAGE_MODEL_COMMIT = 26,
 };
 
 enum {
@@ -119,11 +125,28 @@ typedef struct __attribute__((packed)) {
 } hvt_clip_position; /* 8 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
+    uint32_t clip;
+    /* In bytes. */
+    uint32_t offset;
+    /* The workers' pitch to decide with, or 0 for the model's own. A clip's first query counts. */
+    uint32_t worker_hz_q4;
+} hvt_clip_query; /* 12 bytes, little-endian */
+
+typedef struct __attribute__((packed)) {
     uint32_t frames;
-    uint32_t label;
+    /* The class's place among the model's classes. */
+    uint8_t output;
+    /* Its place among the log's three counts. */
+    uint8_t label;
+    /* Its place among the user's own classes, or -1. */
+    int16_t own_index;
     uint64_t error_q32;
-    int32_t scores_q16[3];
-} hvt_clip_result; /* 28 bytes, little-endian */
+    int32_t scores_q16[8];
+    int16_t level_db_q8;
+    int16_t tilt_db_q8;
+    int32_t lowest_sample;
+    int32_t highest_sample;
+} hvt_clip_result; /* 60 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     uint64_t uptime_ms;

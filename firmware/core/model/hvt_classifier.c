@@ -1,12 +1,12 @@
-/* Cuts the stream of samples into frames, and takes each through the stages. */
+/* Cuts the stream of samples into frames, and takes each through the stages.
+ *
+ * The ring holds its samples in one of two forms. Quiet ones stay in Q31, where the FFT's rounding
+ * is finest. Loud ones are shifted down into their spare low bits, so that the FFT's sums fit.
+ * Neither form loses anything. */
 #include "model/hvt_classifier.h"
 
-#include "dsp/hvt_crc.h"
-#include "dsp/hvt_fft.h"
 #include "dsp/hvt_fixed.h"
 #include "dsp/hvt_mel.h"
-#include "dsp/hvt_mfcc.h"
-#include "model/hvt_network.h"
 
 #define HOPS (HVT_FRAME_LENGTH / HVT_HOP)
 #define BATCH 16
@@ -14,30 +14,10 @@
 #define SAMPLE_MASK (-(1 << SPARE_BITS))
 #define NO_SAMPLES ((hvt_range){INT32_MAX, INT32_MIN})
 
-/* Dropping all spare bits takes one instruction. `field` spends a second to keep three of them, for
- * its narrow bands at the floor under a loud sound outside them. */
+/* Shifting out all the spare bits takes one instruction, and a smaller shift takes two. `field`
+ * pays for the second, since its narrow bands need the three bits under a loud sound outside them.
+ */
 #define LOUD_SHIFT (HVT_FRAME_LENGTH == 1024 ? 5 : SPARE_BITS)
-
-/* The extremes of some slots. */
-typedef struct {
-    int32_t lowest;
-    int32_t highest;
-} hvt_range;
-
-/* The last frame's worth of samples. Quiet ones stay in Q31, where the FFT's rounding is finest.
- * Loud ones give up spare bits, so that its sums fit. Neither form loses anything. */
-static struct {
-    int32_t samples[HVT_FRAME_LENGTH];
-    bool loud;
-} ring;
-
-static struct {
-    size_t taken;
-    size_t frames;
-    hvt_range hop_ranges[HOPS];
-    hvt_range range;
-    hvt_band_trace_q7 *trace;
-} clip;
 
 static hvt_range joined(hvt_range a, hvt_range b) {
     return (hvt_range){hvt_min(a.lowest, b.lowest), hvt_max(a.highest, b.highest)};
@@ -94,108 +74,122 @@ HVT_INLINE hvt_range store_samples(const int32_t *slots, size_t count, int32_t *
     return range;
 }
 
-static void set_loud(bool loud) {
-    if (loud == ring.loud) {
+static void set_loud(hvt_classifier *self, bool loud) {
+    if (loud == self->loud) {
         return;
     }
-    ring.loud = loud;
+    self->loud = loud;
     if (loud) {
         HVT_UNROLL(8)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
-            ring.samples[i] >>= LOUD_SHIFT;
+            self->ring[i] >>= LOUD_SHIFT;
         }
     } else {
         HVT_UNROLL(8)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
-            ring.samples[i] *= 1 << LOUD_SHIFT;
+            self->ring[i] *= 1 << LOUD_SHIFT;
         }
     }
 }
 
-static hvt_frame ready_frame(void) {
+static hvt_frame ready_frame(hvt_classifier *self) {
     hvt_range range = NO_SAMPLES;
     for (size_t hop = 0; hop < HOPS; hop++) {
-        range = joined(range, clip.hop_ranges[hop]);
+        range = joined(range, self->hop_ranges[hop]);
     }
     int32_t low = (range.lowest & SAMPLE_MASK) / 2, high = (range.highest & SAMPLE_MASK) / 2;
-    set_loud(high - low > HVT_FFT_RING_LIMIT);
-    return (hvt_frame){.ring = ring.samples,
-                       .start = clip.frames * HVT_HOP,
-                       .ring_shift = ring.loud ? LOUD_SHIFT : 0,
+    set_loud(self, high - low > HVT_FFT_RING_LIMIT);
+    return (hvt_frame){.ring = self->ring,
+                       .start = self->frames * HVT_HOP,
+                       .ring_shift = self->loud ? LOUD_SHIFT : 0,
                        .middle_q31 = high + low,
                        .swing_q31 = high - low};
 }
 
-static void finish_frame(void) {
-    hvt_frame frame = ready_frame();
+static void finish_frame(hvt_classifier *self) {
+    hvt_frame frame = ready_frame(self);
     int32_t bands_q16[HVT_BAND_COUNT];
-    int32_t floor_q16 = hvt_mel_bands(&frame, bands_q16);
-    hvt_mfcc_add(clip.frames, bands_q16, floor_q16);
-    for (size_t band = 0; clip.trace != NULL && band < HVT_BAND_COUNT; band++) {
-        (*clip.trace)[clip.frames][band] =
-            (int16_t)hvt_round_shift(hvt_max(bands_q16[band], floor_q16), 9);
+    int32_t floor_q16 = hvt_mel_bands(&frame, &self->scratch.spectrum, bands_q16);
+    hvt_mfcc_add(&self->pools, self->frames, bands_q16, floor_q16);
+    for (size_t band = 0; self->trace != NULL && band < HVT_BAND_COUNT; band++) {
+        (*self->trace)[self->frames][band] =
+            (int16_t)((hvt_max(bands_q16[band], floor_q16) + (1 << 8)) >> 9);
     }
-    clip.frames++;
+    self->frames++;
 }
 
-void hvt_classifier_start(hvt_band_trace_q7 *trace) {
-    clip.taken = 0;
-    clip.frames = 0;
-    clip.range = NO_SAMPLES;
-    clip.trace = trace;
-    hvt_mfcc_start();
+static bool uses_source(const hvt_model *model, int source) {
+    for (size_t i = 0; i < model->feature_count; i++) {
+        if (model->features[i * HVT_FEATURE_COLUMNS + HVT_FEATURE_SOURCE] == source) {
+            return true;
+        }
+    }
+    return false;
 }
 
-size_t hvt_classifier_feed(const int32_t *slots, size_t count) {
-    count = at_most(count, HVT_SAMPLE_RATE - clip.taken);
+void hvt_classifier_start(hvt_classifier *self, const hvt_model *model, hvt_band_trace_q7 *trace) {
+    self->model = model;
+    self->trace = trace;
+    self->taken = 0;
+    self->frames = 0;
+    self->range = NO_SAMPLES;
+    /* The loud form holds any sample, and the first frame fills the ring before it is read. */
+    self->loud = true;
+    hvt_mfcc_start(&self->pools, uses_source(model, HVT_MAX), model->delta_weights_q31);
+}
+
+size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t count) {
+    count = at_most(count, HVT_SAMPLE_RATE - self->taken);
     for (size_t done = 0; done < count;) {
-        size_t in_hop = clip.taken % HVT_HOP;
-        size_t in_ring = (clip.taken + HVT_FFT_ORIGIN) % HVT_FRAME_LENGTH;
+        size_t in_hop = self->taken % HVT_HOP;
+        size_t in_ring = (self->taken + HVT_FFT_ORIGIN) % HVT_FRAME_LENGTH;
         size_t run = at_most(count - done, at_most(HVT_HOP - in_hop, HVT_FRAME_LENGTH - in_ring));
-        hvt_range *hop_range = &clip.hop_ranges[clip.taken / HVT_HOP % HOPS];
+        hvt_range *hop_range = &self->hop_ranges[self->taken / HVT_HOP % HOPS];
         if (in_hop == 0) {
             *hop_range = NO_SAMPLES;
         }
-        int32_t *next = ring.samples + in_ring;
-        *hop_range = ring.loud ? store_samples(slots + 2 * done, run, next, true, *hop_range)
-                               : store_samples(slots + 2 * done, run, next, false, *hop_range);
-        clip.range = joined(clip.range, *hop_range);
-        clip.taken += run;
+        int32_t *next = self->ring + in_ring;
+        *hop_range = self->loud ? store_samples(slots + 2 * done, run, next, true, *hop_range)
+                                : store_samples(slots + 2 * done, run, next, false, *hop_range);
+        self->range = joined(self->range, *hop_range);
+        self->taken += run;
         done += run;
-        if (clip.taken == clip.frames * HVT_HOP + HVT_FRAME_LENGTH) {
-            finish_frame();
+        if (self->taken == self->frames * HVT_HOP + HVT_FRAME_LENGTH) {
+            finish_frame(self);
         }
     }
     return count;
 }
 
-bool hvt_classifier_full(void) {
-    return clip.taken == HVT_SAMPLE_RATE;
+void hvt_classifier_measure(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
+    const hvt_model *const model = self->model;
+    (void)worker_hz_q4;
+    decision->frames = (uint32_t)self->frames;
+    decision->lowest_sample = self->range.lowest >> SPARE_BITS;
+    decision->highest_sample = self->range.highest >> SPARE_BITS;
+    hvt_mfcc_finish(&self->pools, &self->scratch.clip.folded, decision->mean_bands_q16);
+    const int16_t *feature = model->features;
+    for (size_t i = 0; i < model->feature_count; i++, feature += HVT_FEATURE_COLUMNS) {
+        self->scratch.clip.features_q16[i] = hvt_mfcc_q16(
+            self->scratch.clip.folded
+                .halves_q21[feature[HVT_FEATURE_SOURCE]][feature[HVT_FEATURE_COEFFICIENT] & 1],
+            model->dct_rows_q31 + feature[HVT_FEATURE_DCT_ROW] * HVT_HALF_ROW);
+    }
 }
 
-void hvt_classifier_decide(hvt_decision *decision) {
-    decision->frames = (uint32_t)clip.frames;
-    decision->lowest_sample = clip.range.lowest >> SPARE_BITS;
-    decision->highest_sample = clip.range.highest >> SPARE_BITS;
-    hvt_mfcc_finish(decision->features_q16, decision->mean_bands_q16);
-    hvt_network_decide(decision);
-}
-
-static const int32_t bands_constants[] = {HVT_BANDS_CONSTANTS};
-static const int32_t features_constants[] = {HVT_FEATURES_CONSTANTS};
-static const int32_t error_constants[] = {HVT_ERROR_CONSTANTS};
-static const int32_t class_constants[] = {HVT_CLASS_CONSTANTS};
-
-uint32_t hvt_classifier_checksum(hvt_stage stage) {
-    switch (stage) {
-    case HVT_STAGE_BANDS:
-        return hvt_mel_checksum(
-            hvt_fft_checksum(hvt_crc32(0, bands_constants, sizeof bands_constants)));
-    case HVT_STAGE_FEATURES:
-        return hvt_mfcc_checksum(hvt_crc32(0, features_constants, sizeof features_constants));
-    case HVT_STAGE_ERROR:
-        return hvt_network_error_checksum(hvt_crc32(0, error_constants, sizeof error_constants));
-    default:
-        return hvt_network_class_checksum(hvt_crc32(0, class_constants, sizeof class_constants));
+void hvt_classifier_decide(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
+    static const hvt_class labels[] = {[HVT_ROLE_WORKER] = HVT_WORKER,
+                                       [HVT_ROLE_DRONE] = HVT_DRONE,
+                                       [HVT_ROLE_BACKGROUND] = HVT_OTHER,
+                                       [HVT_ROLE_OWN] = HVT_OTHER};
+    const uint8_t *const roles = self->model->roles;
+    hvt_classifier_measure(self, worker_hz_q4, decision);
+    decision->output =
+        hvt_network_decide(self->model, self->scratch.clip.features_q16,
+                           &self->scratch.clip.network, &decision->error_q32, decision->scores_q16);
+    decision->label = labels[roles[decision->output]];
+    decision->own_index = HVT_NOT_OWN;
+    for (uint32_t i = 0; roles[decision->output] == HVT_ROLE_OWN && i <= decision->output; i++) {
+        decision->own_index += roles[i] == HVT_ROLE_OWN;
     }
 }

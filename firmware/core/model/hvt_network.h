@@ -4,24 +4,18 @@
 
 #include <stdint.h>
 
-#include "model/hvt_classifier.h"
+#include "model/hvt_model.h"
 
-typedef enum { HVT_LINEAR, HVT_RELU, HVT_SIGMOID } hvt_activation;
-
-/* output = activation(weights . input * scale + bias), with one row of weights for each output. */
+/* Room for the values between layers. */
 typedef struct {
-    const int8_t *weights;
-    const int32_t *scales_q31;
-    const int32_t *biases_q16;
-    uint16_t inputs;
-    uint16_t outputs;
-    hvt_activation activation;
-} hvt_layer;
+    int32_t values_q16[2][HVT_MAX_WIDTH];
+    int32_t code_q16[HVT_MAX_WIDTH];
+} hvt_network_scratch;
 
-/* Fills in the decision's error, scores and label from its features. */
-void hvt_network_decide(hvt_decision *decision);
-
-uint32_t hvt_network_error_checksum(uint32_t crc);
-uint32_t hvt_network_class_checksum(uint32_t crc);
+/* Returns the place of the winning class among the model's. Writes the autoencoder's mean squared
+ * error, and the head's scores, with zeros where there is no head or no such class. */
+uint32_t hvt_network_decide(const hvt_model *model, const int32_t *features_q16,
+                            hvt_network_scratch *scratch, uint64_t *error_q32,
+                            int32_t scores_q16[HVT_MAX_CLASSES]);
 
 #endif

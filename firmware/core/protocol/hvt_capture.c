@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "board.h"
-#include "generated/hvt_model.h"
+#include "generated/hvt_front_end.h"
 
 #define TAKE_BYTES ((HVT_SAMPLE_RATE + 1u) * HVT_SAMPLE_BYTES)
 /* The spare pages let a fast link lag a little without causing a gap. */

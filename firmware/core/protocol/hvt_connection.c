@@ -5,8 +5,9 @@
 #include "board.h"
 #include "generated/hvt_hardware.h"
 #include "generated/hvt_version.h"
-#include "model/hvt_classifier.h"
+#include "model/hvt_checksums.h"
 #include "protocol/hvt_jobs.h"
+#include "storage/hvt_slots.h"
 
 static struct {
     bool open;
@@ -63,7 +64,7 @@ void hvt_connection_reply(const hvt_request *request, uint8_t outcome, const hvt
 static uint8_t greet(hvt_reply *reply) {
     hvt_hello hello = {
         .protocol = HVT_PROTOCOL_VERSION,
-        .model_id_bits = HVT_MODEL_ID,
+        .model_id_bits = hvt_current_model()->id,
         .sample_rate = HVT_SAMPLE_RATE,
         .buffer_bytes = hvt_board_serial_buffer_bytes(),
         .has_baud = hvt_board_serial_has_baud(),
@@ -88,7 +89,7 @@ static uint8_t want_baud(const hvt_request *request) {
 static uint8_t sum_tables(hvt_reply *reply) {
     hvt_checksums checksums;
     for (int stage = 0; stage < HVT_STAGE_COUNT; stage++) {
-        checksums.stages[stage] = hvt_classifier_checksum((hvt_stage)stage);
+        checksums.stages[stage] = hvt_stage_checksum(hvt_current_model(), (hvt_stage)stage);
     }
     return hvt_reply_add(reply, &checksums, sizeof checksums);
 }

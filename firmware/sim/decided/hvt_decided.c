@@ -70,6 +70,7 @@ static void decide(const hvt_hour *hour, hvt_second *second) {
     const bool is_bee = drawn < hour->worker + hour->drone;
     second->faults = draw() < hour->fault ? (uint8_t)hour->faults : 0;
     second->decision.label = drawn < hour->worker ? HVT_WORKER : is_bee ? HVT_DRONE : HVT_OTHER;
+    second->decision.own_index = HVT_NOT_OWN;
     const int32_t level_q16 = is_bee ? hour->level_db_q16 : hour->other_level_db_q16;
     const int32_t half_q16 = (is_bee ? hour->tilt_db_q16 : hour->other_tilt_db_q16) / 2;
     for (int band = 0; band < HVT_BAND_COUNT; band++) {
@@ -78,7 +79,14 @@ static void decide(const hvt_hour *hour, hvt_second *second) {
     }
 }
 
-hvt_heard hvt_listener_step(hvt_second *second) {
+hvt_classifier *hvt_listener_classifier(void) {
+    static hvt_classifier classifier;
+    return &classifier;
+}
+
+hvt_heard hvt_listener_step(const hvt_model *model, uint32_t worker_hz_q4, hvt_second *second) {
+    (void)model;
+    (void)worker_hz_q4;
     hvt_microphone_on();
     const uint64_t now_ms = hvt_virtual_clock_now_ms();
     if (now_ms < second_ends_ms) {

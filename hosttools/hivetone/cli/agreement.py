@@ -1,6 +1,5 @@
-"""A verification in words and as JSON."""
+"""A verification in words."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -9,25 +8,6 @@ from hivetone.cli.output import print_table
 
 if TYPE_CHECKING:
     from hivetone.device.verifying import Verification
-
-
-def verification_facts(result: "Verification") -> dict[str, object]:
-    agreement = result.agreement
-    facts: dict[str, object] = {
-        "passed": result.passed,
-        "clips": agreement.clips,
-        "agreed": agreement.agreed,
-        "borderline": agreement.borderline,
-        "first_bad_stage": agreement.first_bad_stage,
-        "model_id": result.model_id,
-        "bands_rms_db": agreement.bands_rms_db,
-        "stages": [asdict(stage) for stage in agreement.stages],
-        "skipped": [each.as_json() for each in result.skipped],
-        "microphone_tested": False,
-    }
-    if result.instructions_per_clip is not None:
-        facts["instructions_per_clip"] = result.instructions_per_clip
-    return facts
 
 
 def verdict(result: "Verification") -> str:

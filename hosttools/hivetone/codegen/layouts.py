@@ -11,14 +11,14 @@ from itertools import pairwise
 from types import ModuleType
 
 from hivetone.codegen.rendering import render
-from hivetone.formats import messages, records, settings, states, uplinks
+from hivetone.formats import messages, models, records, settings, states, uplinks
 from hivetone.formats.fields import RECORD_FIELDS
 from hivetone.formats.layout import Layout
 from hivetone.resources import FIRMWARE
 
 FORMATS_FOLDER = FIRMWARE / "core" / "formats"
 
-_FORMATS = (messages, records, settings, states, uplinks)
+_FORMATS = (messages, models, records, settings, states, uplinks)
 _C_TYPES = {
     "B": "uint8_t",
     "H": "uint16_t",

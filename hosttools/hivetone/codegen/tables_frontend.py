@@ -1,18 +1,22 @@
-"""The tables of hvt_fft.c, hvt_mel.c and hvt_mfcc.c."""
+"""The constants and tables that are compiled in, whichever model runs."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, Final
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hivetone.codegen.tables_layout import Part, Table, fixed
-from hivetone.model.definition import (
-    ABSOLUTE_FLOOR_DB,
-    RELATIVE_FLOOR_DB,
-    Feature,
-    FrontEnd,
+from hivetone.model.classes import MAX_CLASSES, MAX_NAME_BYTES
+from hivetone.model.definition import ABSOLUTE_FLOOR_DB, RELATIVE_FLOOR_DB, FrontEnd
+from hivetone.model.integers import NAME_BYTES, IntegerTable, fixed
+from hivetone.model.network import (
+    ACTIVATION_LIMIT,
+    INPUT_LIMIT,
+    MAX_LAYERS,
+    MAX_OFFSET,
+    MAX_SCALE,
+    MAX_WIDTH,
 )
 
 _FIRST_AND_MIDDLE_RADIX = {512: (16, 4), 1024: (16, 8), 2048: (32, 8)}
@@ -21,9 +25,18 @@ _HALVINGS = 2
 # The frequency in each block after the first pass. Block 0 holds frequency 0 as well.
 _BLOCKS_OF_16 = [8, 4, 2, 10, 1, 5, 9, 13]
 _FIRST_BLOCKS = {16: _BLOCKS_OF_16, 32: [*(2 * each for each in _BLOCKS_OF_16), *range(1, 32, 4)]}
-_DELTAS: Final = ("delta", "delta2")
 _OCTAVE_STEPS = 512
 _NARROW_SPAN = 30
+_SIGMOID_STEP = 1 / 16
+_SIGMOID_END = 12
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one source file needs, in the order in which its checksum reads it."""
+
+    constants: dict[str, int]
+    tables: tuple[IntegerTable, ...]
 
 
 def fft_part(front_end: FrontEnd) -> Part:
@@ -45,18 +58,18 @@ def fft_part(front_end: FrontEnd) -> Part:
             "HVT_FFT_INPUT_LIMIT": _input_limit(length >> _HALVINGS, np.diff(corners).max()),
         },
         (
-            Table(
+            IntegerTable(
                 "hvt_middle_twiddles_q31",
                 "For each block of the middle pass: cosine and sine of 1, 2, ... times its angle.",
                 _twiddles(_FIRST_BLOCKS[first], first, middle),
                 is_complex=True,
             ),
-            Table(
+            IntegerTable(
                 "hvt_last_frequencies",
                 f"The lowest frequency in each group of {middle // 2} blocks of the last pass.",
                 fixed([0, *last_blocks[middle // 2 :: middle // 2]], 0, np.uint16),
             ),
-            Table(
+            IntegerTable(
                 "hvt_last_twiddles_q31",
                 "The twiddles of each of those blocks.",
                 _twiddles(last_blocks, first * middle, _LAST_RADIX),
@@ -119,19 +132,19 @@ def mel_part(front_end: FrontEnd) -> Part:
             "HVT_ABSOLUTE_FLOOR_Q16": int(fixed(ABSOLUTE_FLOOR_DB, 16)),
         },
         (
-            Table(
+            IntegerTable(
                 "hvt_mel_spans",
                 "For each span, from one corner of the triangles to the next: the bytes of its "
                 "bins, then in Q32 the weight of the rising filter at its last bin, and that "
                 "filter's slope for one bin. The filter before it takes the rest of each bin.",
                 fixed(np.c_[8 * np.diff(bins), last_weights * 2**32, slopes * 2**32], 0, np.uint32),
             ),
-            Table(
+            IntegerTable(
                 "hvt_leading_one_places",
                 "The place of each byte's leading one, counting from 1 at the left.",
                 fixed([9 - byte.bit_length() for byte in range(256)], 0, np.uint8),
             ),
-            Table(
+            IntegerTable(
                 "hvt_octave_db_q16",
                 "10 log10 at the middle of even steps from 1 to 2.",
                 fixed(10 * np.log10(1 + steps), 16),
@@ -140,44 +153,20 @@ def mel_part(front_end: FrontEnd) -> Part:
     )
 
 
-def features_part(front_end: FrontEnd, features: Sequence[Feature]) -> Part:
-    used = {feature.pooling for feature in features}
-    deltas = [pooling for pooling in _DELTAS if pooling in used]
-    poolings = ["mean", *({"max"} & used), *deltas]
-    coefficients = sorted({feature.coefficient for feature in features})
-    tables = [
-        Table(
-            "hvt_feature_poolings",
-            f"Each feature's pooling, counting from 0: {', '.join(poolings)}.",
-            fixed([poolings.index(feature.pooling) for feature in features], 0, np.uint8),
-        ),
-        Table(
-            "hvt_feature_rows",
-            "Each feature's row of hvt_dct_rows_q31.",
-            fixed([coefficients.index(feature.coefficient) for feature in features], 0, np.uint8),
-        ),
-        Table(
-            "hvt_dct_coefficients",
-            "The coefficients that the features use.",
-            fixed(coefficients, 0, np.uint8),
-        ),
-        Table(
-            "hvt_dct_rows_q31",
-            "The first half of the DCT row of each of those.",
-            fixed(front_end.dct_rows()[coefficients, : math.ceil(front_end.bands / 2)], 31),
-        ),
-    ]
-    if deltas:
-        tables.append(
-            Table(
-                "hvt_delta_weights_q31",
-                f"Each frame's weight in the mean of: {', '.join(deltas)}.",
-                fixed([front_end.frame_weights(pooling) for pooling in deltas], 31),
-            )
-        )
-    constants = {
-        "HVT_FEATURE_COUNT": len(features),
-        "HVT_USES_MAX": int("max" in used),
-        "HVT_DELTA_COUNT": len(deltas),
-    }
-    return Part(constants, tuple(tables))
+def limits_part() -> Part:
+    steps = np.arange(0, _SIGMOID_END + _SIGMOID_STEP, _SIGMOID_STEP)
+    tail = fixed(1 / (1 + np.exp(steps)), 16, np.uint16)
+    return Part(
+        {
+            "HVT_MAX_CLASSES": MAX_CLASSES,
+            "HVT_MAX_NAME_BYTES": MAX_NAME_BYTES,
+            "HVT_CLASS_NAME_BYTES": NAME_BYTES,
+            "HVT_MAX_WIDTH": MAX_WIDTH,
+            "HVT_MAX_LAYERS": MAX_LAYERS,
+            "HVT_OFFSET_LIMIT_Q16": int(fixed(MAX_OFFSET, 16)),
+            "HVT_SCALE_LIMIT_Q24": int(fixed(MAX_SCALE, 24)),
+            "HVT_INPUT_LIMIT_Q16": int(fixed(INPUT_LIMIT, 16)),
+            "HVT_ACTIVATION_LIMIT_Q16": int(fixed(ACTIVATION_LIMIT, 16)),
+        },
+        (IntegerTable("hvt_sigmoid_tail_q16", "The sigmoid of 0, -1/16, -2/16, ...", tail),),
+    )

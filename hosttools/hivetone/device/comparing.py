@@ -4,26 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hivetone.audio.samples import Samples
 from hivetone.codegen.tables import stage_checksums
 from hivetone.link.clips import DeviceClip
-from hivetone.model.classes import LABELS
+from hivetone.model.classes import STANDARD
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
+from hivetone.model.levels import level_and_tilt_db
 from hivetone.model.network import Decisions
 
-TOLERANCES = {"bands": 0.5, "features": 0.05, "error": 0.002, "class": 0.01}
-"""The most that any one value may differ: dB for bands and features; for the root of the error and
-for the scores, absolute up to 1 and relative above."""
+TOLERANCES = {"bands": 0.5, "features": 0.05, "error": 0.002, "class": 0.01, "levels": 0.1}
+"""The most that any one value may differ. It is in dB for the bands, for MFCC, and for the level
+and spectral tilt. For the root of the error and for the scores, it is absolute up to 1 and relative
+above."""
+
+_STAGES_WITH_TABLES = ("bands", "features", "error", "class")
 
 _Values = NDArray[np.float64]
 
 
 @dataclass
-class Stage:
+class StageAgreement:
     name: str
     tolerance: float
     tables_match: bool
@@ -45,7 +49,7 @@ class Stage:
         self.failed_clips += 1
         self.first_failure = self.first_failure or f"{clip}: {cause}"
 
-    def measure(self, clip: str, differences: _Values) -> bool:
+    def measure(self, clip: str, differences: ArrayLike) -> bool:
         worst = float(np.abs(differences).max(initial=0))
         self.worst = max(self.worst, worst)
         if worst > self.tolerance:
@@ -55,7 +59,7 @@ class Stage:
 
 @dataclass
 class Agreement:
-    stages: list[Stage]
+    stages: list[StageAgreement]
     clips: int = 0
     agreed: int = 0
     """Clips with the reference's class."""
@@ -76,41 +80,82 @@ class Agreement:
         return self.clips > 0 and self.first_bad_stage is None
 
 
-class Comparison:
+class ClipComparer:
+    """Builds up an `Agreement`, a clip at a time."""
+
     def __init__(self, model: Model, device_checksums: Sequence[int]) -> None:
         self._model = model
         self._extractor = Extractor(model.front_end, model.features)
-        sums = zip(TOLERANCES.items(), stage_checksums(model), device_checksums, strict=True)
-        self.agreement = Agreement([Stage(*stage, ours == theirs) for stage, ours, theirs in sums])
+        sums = zip(_STAGES_WITH_TABLES, stage_checksums(model), device_checksums, strict=True)
+        altered = {name for name, ours, theirs in sums if ours != theirs}
+        self._stages = {
+            name: StageAgreement(name, tolerance, name not in altered)
+            for name, tolerance in TOLERANCES.items()
+        }
+        self.agreement = Agreement(list(self._stages.values()))
 
     def add(self, name: str, samples: Samples, device: DeviceClip) -> None:
-        agreement, network = self.agreement, self._model.network
-        bands_stage, features_stage, error_stage, class_stage = agreement.stages
         bands = self._extractor.log_mel(samples[np.newaxis] / FULL_SCALE)
         features = self._extractor.pool(bands)[0]
+        self.agreement.clips += 1
+        self._compare_bands(name, bands[0], device)
+        self._stages["features"].measure(name, device.features - features)
+        self._compare_decisions(name, features, device)
+        self._compare_levels(name, samples, bands, device)
+
+    def _compare_bands(self, name: str, bands: _Values, device: DeviceClip) -> None:
+        stage, differences = self._stages["bands"], device.bands_db - bands
+        self.agreement._band_squares += float(np.mean(differences**2))
+        if device.result.frames != len(bands):
+            stage.fail(name, f"{device.result.frames} frames in place of {len(bands)}")
+        else:
+            stage.measure(name, differences)
+
+    def _compare_levels(
+        self, name: str, samples: Samples, bands: _Values, device: DeviceClip
+    ) -> None:
+        """The extremes decide whether a second is dropped from the log as clipped."""
+        stage, result = self._stages["levels"], device.result
+        extremes = (int(samples.min()), int(samples.max()))
+        if (found := (result.lowest_sample, result.highest_sample)) != extremes:
+            stage.fail(name, f"the samples' extremes are {found} in place of {extremes}")
+        else:
+            measured = np.array([result.level_db_q8, result.tilt_db_q8]) / 2**8
+            stage.measure(name, measured - np.concatenate(level_and_tilt_db(bands)))
+
+    def _compare_decisions(self, name: str, features: _Values, device: DeviceClip) -> None:
         # How much a network magnifies its input's rounding depends on its training. So it is
         # judged on the device's own features, and those against the reference's.
-        both = network.decide(np.stack([features, device.features]))
-        agreement.clips += 1
-
-        band_differences = device.bands_db - bands[0]
-        agreement._band_squares += float(np.mean(band_differences**2))
-        if device.frames != bands.shape[1]:
-            bands_stage.fail(name, f"{device.frames} frames in place of {bands.shape[1]}")
-        else:
-            bands_stage.measure(name, band_differences)
-        features_stage.measure(name, device.features - features)
-        error_stage.measure(name, _relative(np.sqrt([device.error]), np.sqrt(both.errors[1:])))
+        both = self._model.network.decide(np.stack([features, device.features]))
+        stage, output, names = (
+            self._stages["class"],
+            device.result.output,
+            self._model.classes.names,
+        )
+        self._stages["error"].measure(
+            name, _relative(np.sqrt([device.error]), np.sqrt(both.errors[1:]))
+        )
         scores = both.scores[1]
-        scores_agree = class_stage.measure(name, _relative(device.scores[: len(scores)], scores))
-
-        if device.label == both.labels[0]:
-            agreement.agreed += 1
-        elif self._within_reach(both, device.label):
-            agreement.borderline += 1
+        scores_agree = stage.measure(name, _relative(device.scores[: len(scores)], scores))
+        counted_rightly = output < len(names) and self._is_counted_as_named(device)
+        if counted_rightly and output == both.labels[0]:
+            self.agreement.agreed += 1
+        elif counted_rightly and self._within_reach(both, output):
+            self.agreement.borderline += 1
         elif scores_agree:
-            said = LABELS[device.label] if device.label < len(LABELS) else device.label
-            class_stage.fail(name, f"{said} in place of {LABELS[both.labels[0]]}")
+            said = names[output] if counted_rightly else "a count in the wrong place of the log"
+            stage.fail(name, f"{said} in place of {names[both.labels[0]]}")
+
+    def _is_counted_as_named(self, device: DeviceClip) -> bool:
+        """The log counts one of the user's own classes as `other`, and again in its own place."""
+        classes, result = self._model.classes, device.result
+        said = classes.names[result.output]
+        if said in classes.own:
+            return (result.label, result.own_index) == (
+                STANDARD.background,
+                classes.own.index(said),
+            )
+        return (result.label, result.own_index) == (STANDARD.index(said), -1)
 
     def _within_reach(self, both: Decisions, label: int) -> bool:
         """Whether the reference gives `label` once it is pushed that way by the tolerances."""
@@ -126,4 +171,5 @@ def _relative(values: _Values, expected: _Values) -> _Values:
 
 
 def _slack(both: _Values, stage: str) -> _Values:
+    """How far the reference may be pushed: what the features' rounding did, and the tolerance."""
     return np.asarray(abs(both[1] - both[0]) + TOLERANCES[stage] * np.maximum(abs(both[1]), 1))

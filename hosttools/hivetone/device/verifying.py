@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import cycle, starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +16,17 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import UnusableAudio, probe, read_clips
 from hivetone.audio.samples import Samples, to_samples
 from hivetone.codegen.project import open_project
-from hivetone.device.comparing import Agreement, Comparison
-from hivetone.errors import HivetoneError
-from hivetone.formats.messages import Checksums, Message
+from hivetone.device.comparing import Agreement, ClipComparer
+from hivetone.errors import Cancelled, HivetoneError
+from hivetone.formats.messages import Checksums, Hello, Message
 from hivetone.link.clips import DeviceClip, classify_on_device
 from hivetone.link.connection import Connection, connect
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FrontEnd
 from hivetone.model.file import Model
+from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result, plain
 from hivetone.simulator.counting import instructions_per_clip
 from hivetone.simulator.server import simulate
 
@@ -36,10 +39,11 @@ _Plan = dict[Path, Sequence[int]]
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Result):
     model_id: str
     port: str | None
     """None for the simulator."""
+    device: Hello
     agreement: Agreement
     skipped: list[UnusableAudio]
     instructions_per_clip: int | None
@@ -54,10 +58,36 @@ class Verification:
         """Passed, with no file skipped."""
         return self.passed and not self.skipped
 
+    def device_facts(self) -> dict[str, str | int | float]:
+        """Return what was tested and what it cost, as both JSON and JUnit give it."""
+        facts = {
+            "model_id": self.model_id,
+            "board": self.device.board,
+            "chip_id": self.device.sensor,
+            "firmware": self.device.firmware,
+            "instructions_per_clip": self.instructions_per_clip,
+        }
+        return {name: value for name, value in facts.items() if value is not None}
+
+    def to_json(self) -> dict[str, Any]:
+        agreement = self.agreement
+        return {
+            "passed": self.passed,
+            "clips": agreement.clips,
+            "agreed": agreement.agreed,
+            "borderline": agreement.borderline,
+            "first_bad_stage": agreement.first_bad_stage,
+            **self.device_facts(),
+            "bands_rms_db": agreement.bands_rms_db,
+            "stages": plain(agreement.stages),
+            "skipped": [each.as_json() for each in self.skipped],
+            "microphone_tested": False,
+        }
+
 
 def verify(
-    project: Path,
-    audio: Sequence[Path],
+    project: StrPath,
+    audio: StrPaths,
     *,
     port: str | None = None,
     every_clip: bool = False,
@@ -70,9 +100,10 @@ def verify(
     A port gets `CLIPS_ON_A_PORT` clips, spread over the files, unless `every_clip` is set. With
     `peak_dbfs`, each clip is first scaled to that peak. The microphone is not tested.
     """
+    project = Path(project)
     model = open_project(project).model
     skipped: list[UnusableAudio] = []
-    plan = _plan(find_audio(audio), model.front_end, skipped)
+    plan = _plan(find_audio(as_paths(audio)), model.front_end, skipped)
     if port and not every_clip:
         plan = _spread(plan, CLIPS_ON_A_PORT)
     total = sum(map(len, plan.values()))
@@ -87,7 +118,7 @@ def verify(
             connection = connections[0]
             if connection.hello.model_id != model.id:
                 raise _other_model(project, port, connection.hello.model_id, model.id)
-            comparison = Comparison(model, connection.ask(Message.CHECKSUMS, Checksums).stages)
+            comparison = ClipComparer(model, connection.ask(Message.CHECKSUMS, Checksums).stages)
             connection.speed_up()
             clips = _clips(plan, model.front_end, peak_dbfs, skipped)
             results = stack.enter_context(closing(_on_devices(connections, model, clips)))
@@ -96,6 +127,8 @@ def verify(
                 progress.advance("Comparing clips", comparison.agreement.clips, total)
                 if len(counted) < _COUNTED_CLIPS:
                     counted.append(samples)
+    except Cancelled:
+        raise
     except HivetoneError:
         # An altered table can crash or hang the device, and is then the cause to name.
         if comparison is None or all(stage.tables_match for stage in comparison.agreement.stages):
@@ -103,7 +136,9 @@ def verify(
     for unusable in skipped:
         progress.note(f"Skipped {unusable}")
     instructions = instructions_per_clip(project, counted) if counted and not port else None
-    return Verification(model.id, port, comparison.agreement, skipped, instructions)
+    return Verification(
+        model.id, port, connection.hello, comparison.agreement, skipped, instructions
+    )
 
 
 def _start_simulators(stack: ExitStack, project: Path, clips: int, progress: Progress) -> list[str]:
@@ -139,7 +174,8 @@ def _other_model(project: Path, port: str | None, found: str, needed: str) -> Hi
     if port:
         return HivetoneError(
             f"The sensor on {port} runs model {found}, and {project} holds model {needed}. "
-            f"Put this one on it with `hivetone flash {project}`."
+            f"Put this one on it with `hivetone flash {project}`, or verify against a "
+            "project that was generated from the model it runs."
         )
     return HivetoneError(
         f"The sources in {project} are for model {found}, and its model file is {needed}. "

@@ -36,7 +36,7 @@ class Message(IntEnum):
     CLIP_AUDIO = 6
     """`ClipPosition` and samples -> `ClipPosition` of the first sample still needed"""
     CLIP_RESULT = 7
-    """`ClipPosition` in bytes -> a piece of: `ClipResult`, features (Q16), bands (Q7)"""
+    """`ClipQuery` -> a piece of: `ClipResult`, features (Q16), bands (Q7)"""
     STATUS = 8
     """-> `Status`, the `Settings` in use, and the index's `Verdict`"""
     METER = 9
@@ -53,6 +53,12 @@ class Message(IntEnum):
     """`LogSpan` -> those of its records that are whole"""
     UPLINK = 15
     """A `Run` to start an attempt, or nothing -> `UplinkStatus`; nothing if there is no uplink"""
+    MODEL_INFO = 24
+    """-> `ModelInfo`, and a `ModelClass` for each class"""
+    MODEL_DATA = 25
+    """`ModelPosition` and bytes of a model -> `ModelPosition` of the first byte still needed"""
+    MODEL_COMMIT = 26
+    """`ModelPosition` of the model's end -> `ModelCommitted`"""
 
 
 class Outcome(IntEnum):
@@ -139,11 +145,29 @@ class ClipPosition(Layout):
 
 
 @dataclass(frozen=True)
+class ClipQuery(Layout):
+    clip: U32
+    offset: U32
+    """In bytes."""
+    worker_hz_q4: U32
+    """The workers' pitch to decide with, or 0 for the model's own. A clip's first query counts."""
+
+
+@dataclass(frozen=True)
 class ClipResult(Layout):
     frames: U32
-    label: U32
+    output: U8
+    """The class's place among the model's classes."""
+    label: U8
+    """Its place among the log's three counts."""
+    own_index: I16
+    """Its place among the user's own classes, or -1."""
     error_q32: U64
-    scores_q16: Annotated[tuple[int, ...], Wire("i", 3)]
+    scores_q16: Annotated[tuple[int, ...], Wire("i", 8)]
+    level_db_q8: I16
+    tilt_db_q8: I16
+    lowest_sample: I32
+    highest_sample: I32
 
 
 @dataclass(frozen=True)

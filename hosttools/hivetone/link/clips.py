@@ -4,13 +4,13 @@ import secrets
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.samples import Samples, pack_samples
-from hivetone.formats.messages import SAMPLE_BYTES, ClipPosition, ClipResult, Message
+from hivetone.formats.messages import SAMPLE_BYTES, ClipPosition, ClipQuery, ClipResult, Message
 from hivetone.link.connection import (
     RECOVERIES,
     REPLY_LATENCY_S,
@@ -24,21 +24,30 @@ from hivetone.model.file import Model
 
 @dataclass(frozen=True)
 class DeviceClip:
-    frames: int
-    bands_db: NDArray[np.float64]
+    result: ClipResult
     features: NDArray[np.float64]
-    error: float
-    scores: NDArray[np.float64]
-    label: int
+    bands_db: NDArray[np.float64]
+
+    @property
+    def error(self) -> float:
+        return self.result.error_q32 / 2**32
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return np.array(self.result.scores_q16) / 2**16
 
 
-def classify_on_device(connection: Connection, model: Model, samples: Samples) -> DeviceClip:
+def classify_on_device(
+    connection: Connection, model: Model, samples: Samples, worker_hz: float | None = None
+) -> DeviceClip:
     audio = pack_samples(samples)
     for _ in range(RECOVERIES):
         clip = secrets.randbits(32)
         with suppress(DeviceForgot):
             _Stream(connection, clip, audio).send_all()
-            return _fetch_result(connection, clip, model)
+            return _fetch_result(
+                connection, ClipQuery(clip, 0, round(16 * (worker_hz or 0))), model
+            )
     raise connection.unreliable()
 
 
@@ -119,21 +128,17 @@ class _Stream:
         self._attempt += 1
 
 
-def _fetch_result(connection: Connection, clip: int, model: Model) -> DeviceClip:
+def _fetch_result(connection: Connection, query: ClipQuery, model: Model) -> DeviceClip:
     shape = (model.front_end.frames, model.front_end.bands)
     bands_at = ClipResult.size() + 4 * len(model.features)
     size = bands_at + 2 * shape[0] * shape[1]
     data = b""
     while len(data) < size:
-        piece = connection.request(Message.CLIP_RESULT, ClipPosition(clip, len(data)).pack())
+        piece = connection.request(Message.CLIP_RESULT, replace(query, offset=len(data)).pack())
         # A device with fewer frames than the reference has less to give. `frames` shows that.
         data += piece or bytes(size - len(data))
-    result = connection.parse(ClipResult, data)
     return DeviceClip(
-        frames=result.frames,
-        bands_db=np.frombuffer(data[bands_at:size], "<i2").reshape(shape) / 2**7,
+        connection.parse(ClipResult, data),
         features=np.frombuffer(data[ClipResult.size() : bands_at], "<i4") / 2**16,
-        error=result.error_q32 / 2**32,
-        scores=np.array(result.scores_q16) / 2**16,
-        label=result.label,
+        bands_db=np.frombuffer(data[bands_at:size], "<i2").reshape(shape) / 2**7,
     )

@@ -4,6 +4,7 @@ import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from hivetone.errors import HivetoneError
@@ -37,7 +38,7 @@ RECOVERIES = 4
 
 _SMALLEST_BUFFER = 128
 _REOPEN_S = 5
-_WRITES_FLASH = (Message.SET_CLOCK, Message.PUT_VALUE)
+_WRITES_FLASH = (Message.SET_CLOCK, Message.PUT_VALUE, Message.MODEL_DATA, Message.MODEL_COMMIT)
 # 2025. A computer without a clock of its own starts far earlier, until it finds a network.
 _EARLIEST_TIME_S = 1_735_689_600
 _Answer = TypeVar("_Answer", bound=Layout)
@@ -136,8 +137,11 @@ class Connection:
         self.recovered = True
         if slower and self.link.baud in self._bauds:
             self._bauds.remove(self.link.baud)
-        if self._greet() != self.hello:
+        hello = self._greet()
+        # The same sensor runs another model once one has been sent to it.
+        if hello != replace(self.hello, model_id_bits=hello.model_id_bits):
             raise LinkError(f"Another device now answers on {self.link.name}. Try again.")
+        self.hello = hello
         self._raise_baud()
 
     def flash_failed(self) -> FlashFailed:

@@ -24,6 +24,10 @@ _STANDARD_ROLES: Final[dict[str, Role]] = {
     "drone": "drone",
     "other": "background",
 }
+_TAKEN_NAMES: Final = {
+    "unsure": "marks audio that is left out",
+    **dict.fromkeys(("heard", "dropped", "clock"), "already names a column of the log"),
+}
 
 
 @dataclass(frozen=True)
@@ -97,8 +101,8 @@ def _check_name(name: str) -> None:
         raise ValueError(
             f"the name {name!r} takes {size} bytes, and a sensor has room for {MAX_NAME_BYTES}"
         )
-    if name.casefold() == "unsure":
-        raise ValueError("'unsure' marks audio that is left out, so a class needs another name")
+    if use := _TAKEN_NAMES.get(name.casefold()):
+        raise ValueError(f"{name!r} {use}, so a class needs another name")
 
 
 STANDARD: Final = Classes()

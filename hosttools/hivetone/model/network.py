@@ -22,6 +22,8 @@ INPUT_LIMIT = 32.0
 ACTIVATION_LIMIT = 2048.0
 """So is the sum at each unit."""
 
+MAX_OFFSET = 2048.0
+
 MAX_SCALE = 64.0
 """Keeps a feature that hardly varies from magnifying rounding errors into a signal."""
 
@@ -91,7 +93,7 @@ class Network(Frozen):
     """
 
     offsets: Annotated[
-        tuple[Annotated[float, Field(ge=-2048, le=2048)], ...],
+        tuple[Annotated[float, Field(ge=-MAX_OFFSET, le=MAX_OFFSET)], ...],
         Field(min_length=1, max_length=MAX_WIDTH),
     ]
     scales: tuple[Annotated[float, Field(ge=0, le=MAX_SCALE)], ...]

@@ -4,7 +4,7 @@ from typing import Final, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from hivetone.errors import InputError
+from hivetone.errors import InputError, setting
 from hivetone.model.file import Model
 
 KEY: Final = "verdict"
@@ -62,6 +62,6 @@ def check_usable(model: Model, *, force: bool = False) -> Readiness:
             " ".join(
                 [f"Model {model.id} is not fit for a sensor.", verdict.reason, *verdict.advice]
             )
-            + " Train a better one, or force the use of this one."
+            + f" Train a better one, or force the use of this one {setting('force')}."
         )
     return verdict

@@ -1,6 +1,6 @@
 /* The i2s_std driver, and a microphone whose samples count up in the slot MIC_SLOT. */
+#include "generated/hvt_front_end.h"
 #include "generated/hvt_hardware.h"
-#include "generated/hvt_model.h"
 #include "world.h"
 
 static struct i2s_channel {

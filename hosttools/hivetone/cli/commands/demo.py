@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from hivetone.cli.agreement import print_verification, verification_facts
+from hivetone.cli.agreement import print_verification
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 
 
@@ -26,7 +26,7 @@ def command(folder: Path, as_json: bool) -> None:
         paths = {"flights": result.flights, "model": result.model, "project": result.project}
         paths["report"] = result.season.page
         facts = {"synthetic": True, "balanced_accuracy": accuracy and accuracy.value}
-        print_json(verification_facts(result.verification) | paths | facts)
+        print_json(result.verification.to_json() | paths | facts)
     else:
         click.echo(f"\nTrained {result.model} on the synthetic flights in {result.flights}.")
         if accuracy:

@@ -3,10 +3,13 @@ from pathlib import Path
 
 import click
 
-from hivetone.cli.agreement import print_verification, verdict, verification_facts
+from hivetone.cli.agreement import print_verification, verdict
 from hivetone.cli.options import audio_argument
 from hivetone.cli.output import PATH, Lines, json_option, print_json, showing_progress
 from hivetone.cli.sensors import ports_option, print_attempts, wait_option
+from hivetone.errors import HivetoneError
+
+_SIMULATOR = "simulator"
 
 
 @click.command("verify")
@@ -34,26 +37,33 @@ def command(
 
     Streams AUDIO to the sensor on --port or, without one, to a simulator built from DIR's sources.
     """
-    from hivetone.device.junit import is_junit_file, write_junit
-    from hivetone.device.verifying import verify
-    from hivetone.files import check_output
+    from hivetone.device.junit import write_junit, write_unfinished_junit
+    from hivetone.device.verifying import Verification, verify
     from hivetone.link.fleet import Attempt, on_each
 
     if junit:
-        check_output(junit, is_junit_file)
+        write_unfinished_junit(ports or [_SIMULATOR], junit)
     job = partial(verify, project, audio, every_clip=every_clip, peak_dbfs=peak_dbfs, wait_s=wait_s)
     if len(ports) > 1:
         attempts = list(on_each(ports, lambda port: job(port=port, progress=Lines(f"{port}: "))))
         if junit:
             write_junit(attempts, junit)
-        print_attempts(attempts, as_json, verdict, verification_facts, lambda each: each.complete)
+        print_attempts(attempts, as_json, verdict, Verification.to_json, lambda each: each.complete)
         return
-    with showing_progress() as progress:
-        result = job(port=ports[0] if ports else None, progress=progress)
+    port = ports[0] if ports else None
+    try:
+        with showing_progress() as progress:
+            result = job(port=port, progress=progress)
+    except (HivetoneError, OSError) as error:
+        if junit:
+            write_junit([Attempt(port or _SIMULATOR, error=HivetoneError(str(error)))], junit)
+        if as_json:
+            print_json({"passed": False, "error": str(error)})
+        raise
     if junit:
-        write_junit([Attempt(result.port or "simulator", result)], junit)
+        write_junit([Attempt(port or _SIMULATOR, result)], junit)
     if as_json:
-        print_json(verification_facts(result))
+        print_json(result.to_json())
     else:
         print_verification(result)
     if not result.complete:
