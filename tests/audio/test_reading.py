@@ -1,3 +1,4 @@
+import os
 import pickle
 import struct
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import AudioInfo, Span, UnusableAudio, probe, read_clips
 from hivetone.audio.riff import Samples
+from hivetone.audio.start_times import start_time
 from hivetone.errors import InputError
 from tests.support.recordings import add_chunk, record, sound
 
@@ -139,7 +141,7 @@ def test_a_streamed_flac_that_does_not_know_its_length(tmp_path):
     assert np.array_equal(clips(path), expected)
 
 
-def test_an_mp3_without_a_length_is_read_whole_or_refused(tmp_path):
+def test_an_mp3_without_a_length_is_read_whole(tmp_path):
     def without_length(name, samples):
         path = record(tmp_path / name, rate=44100, samples=samples)
         content = path.read_bytes()
@@ -149,8 +151,7 @@ def test_an_mp3_without_a_length_is_read_whole_or_refused(tmp_path):
 
     quiet, loud = np.zeros(5 * 44100), sound(5.5, 44100)
     assert len(clips(without_length("long_guess.mp3", np.r_[quiet, loud]))) == 10
-    with pytest.raises(UnusableAudio, match="does not state its length"):
-        probe(without_length("short_guess.mp3", np.r_[loud, quiet, quiet]))
+    assert len(clips(without_length("short_guess.mp3", np.r_[loud, quiet, quiet]))) == 15
 
 
 def test_unusable_files_say_why(tmp_path):
@@ -160,16 +161,15 @@ def test_unusable_files_say_why(tmp_path):
     record(tmp_path / "short.wav", 0.99)
     record(tmp_path / "slow.wav", rate=4000)
     record(tmp_path / "nan.wav", samples=np.r_[sound(2), np.nan, sound(1)], subtype="FLOAT")
-    cut = record(tmp_path / "cut.flac", 9)
-    cut.write_bytes(cut.read_bytes()[:50_000])
+    (tmp_path / "bat.wac").write_bytes(b"WAac")
     causes = {
         "empty.wav": "is empty",
         "text.wav": "not audio",
-        "phone.m4a": "Convert it",
+        "phone.m4a": "damaged",
+        "bat.wac": "Convert it",
         "short.wav": "too short",
         "slow.wav": "4000 Hz is too low",
         "nan.wav": "NaN or infinite samples near 2 s",
-        "cut.flac": "cut off",
         "gone.wav": "cannot be opened",
     }
     for name, cause in causes.items():
@@ -232,3 +232,25 @@ def test_real_files_of_many_makers(real_audio):
                 probe(path)
     piped = real_audio / "formats" / "unfinished-header"
     assert np.array_equal(clips(piped / "ffmpeg_pipe.wav"), clips(piped / "sox_pipe.wav"))
+
+
+@pytest.mark.parametrize(
+    "filler", [b"", bytes(200_000), np.random.default_rng(0).bytes(200_000)], ids=len
+)
+def test_audio_past_a_stale_size_is_read_and_filler_is_not(tmp_path, filler):
+    path = record(tmp_path / "a.wav", 6)
+    expected, content = clips(path), bytearray(path.read_bytes())
+    path.write_bytes(content + filler)
+    assert np.array_equal(clips(path), expected)
+    struct.pack_into("<I", content, content.index(b"data") + 4, 64000)
+    path.write_bytes(content + filler)
+    assert np.array_equal(clips(path), expected)
+    assert "goes on past the 2 s" in probe(path).fault
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes in folders")
+def test_a_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "a.wav")
+    with pytest.raises(UnusableAudio, match="a pipe"):
+        probe(tmp_path / "a.wav")
+    assert start_time(tmp_path / "a.wav") is None

@@ -2,6 +2,7 @@
 
 import struct
 
+import av
 import numpy as np
 import soundfile
 
@@ -22,6 +23,25 @@ def record(path, seconds=3.0, rate=16000, seed=0, samples=None, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     samples = sound(seconds, rate, seed) if samples is None else samples
     soundfile.write(path, samples, rate, **options)
+    return path
+
+
+def encode(path, codec, samples, rate=16000, *, video=False, delay_s=0, tags=None):
+    """Write a file as a phone would. In a video, the sound starts `delay_s` after the picture."""
+    options = {"movflags": "use_metadata_tags"} if tags and path.suffix == ".mp4" else {}
+    with av.open(str(path), "w", options=options) as container:
+        container.metadata.update(tags or {})
+        stream = container.add_stream(codec, rate, layout="mono") if codec else None
+        if video:
+            pictures = container.add_stream("mpeg4", 1, width=16, height=16)
+            for _ in range(len(samples) // rate):
+                black = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
+                container.mux(pictures.encode(black))
+            container.mux(pictures.encode(None))
+        if stream:
+            frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
+            frame.sample_rate, frame.pts = rate, round(delay_s * rate)
+            container.mux(stream.encode(frame) + stream.encode(None))
     return path
 
 

@@ -11,8 +11,10 @@ from hivetone.errors import InputError
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3"}
     | {".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".voc", ".sph", ".nist"}
+    | {".m4a", ".aac", ".wma", ".amr", ".3gp", ".3ga", ".wv", ".mka", ".weba"}
+    | {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts"}
 )
-UNREADABLE_SUFFIXES = frozenset({".m4a", ".aac", ".wma", ".amr", ".3gp", ".wac", ".w4v"})
+UNREADABLE_SUFFIXES = frozenset({".wac", ".w4v"})
 """Recordings that cannot be decoded. They are found, so that they are named and not left out."""
 
 _RECORDING_SUFFIXES = tuple(AUDIO_SUFFIXES | UNREADABLE_SUFFIXES)
@@ -87,7 +89,7 @@ def find_audio(paths: Sequence[Path]) -> list[Path]:
                 holds_audio = True
         if not holds_audio:
             raise InputError(
-                f"{path} holds no audio. Give a folder with WAV, FLAC, Ogg or MP3 files in it."
+                f"{path} holds no audio. Give a folder with recordings or videos in it."
             )
     if not found:
         raise InputError("No audio was given. Name a recording or a folder of them.")

@@ -1,67 +1,33 @@
 """A recording as seconds of mono audio, each made from its own samples alone."""
 
 import math
-import os
-import sys
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import soundfile
 import soxr
-from numpy.typing import NDArray
 
 from hivetone.audio.finding import UNREADABLE_SUFFIXES
-from hivetone.audio.riff import Tail, locate_samples
-from hivetone.errors import InputError
+from hivetone.audio.info import AudioInfo as AudioInfo
+from hivetone.audio.info import Clips as Clips
+from hivetone.audio.info import UnusableAudio as UnusableAudio
+from hivetone.audio.uncompressed import UncompressedFile, is_uncompressed
 from hivetone.model.definition import USABLE_BAND
 
-Clips = NDArray[np.float32]
+if TYPE_CHECKING:
+    from hivetone.audio.compressed import CompressedFile
 
 BLOCK_SECONDS = 32
 MIN_RATE, MAX_RATE = 1_000, 1_000_000
 MAX_CHANNELS = 64
 # Some programs write floats at the scale of their integers; beyond that, squares overflow.
 _MAX_AMPLITUDE = 2.0**32
-_UNKNOWN_LENGTH = 1 << 62
-_SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
-_SAMPLE_BYTES |= dict.fromkeys(("PCM_U8", "PCM_S8", "ULAW", "ALAW"), 1)
-
-
-class UnusableAudio(InputError):
-    """One recording cannot be used. Jobs name it, skip it and do the others."""
-
-    def __init__(self, path: Path, cause: str, info: "AudioInfo | None" = None) -> None:
-        super().__init__(path, cause, info)
-        self.path, self.cause, self.info = path, cause, info
-
-    def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
-
-    def as_json(self) -> dict[str, object]:
-        return {"file": self.path, "cause": self.cause}
-
-
-@dataclass(frozen=True, slots=True)
-class AudioInfo:
-    rate: int
-    frames: int
-    channels: int
-    random_access: bool = True
-    """Reading can start anywhere at no cost, which is not so in MP3 and Ogg."""
-
-    @property
-    def seconds(self) -> int:
-        """Whole seconds. What is left over at the end is not classified."""
-        return self.frames // self.rate
-
-    @property
-    def duration_s(self) -> float:
-        return self.frames / self.rate
+_MOST_MISSING = 0.2
+"""A second that lacks more than this share of its samples counts as damaged."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -80,55 +46,31 @@ class Span:
         return [first + second for second in range(count)]
 
 
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    @classmethod
-    def at(cls, path: Path) -> Self:
-        return cls(str(path) if sys.platform == "win32" else os.fsencode(path))
-
-    def seekable(self) -> bool:
-        # Otherwise soundfile seeks after every read, which is slow and makes MP3 lose its state.
-        return False
-
-
 class Recording:
-    """An open recording that holds at least one second. Use it as a context manager."""
+    """An open recording that holds at least one second. Use it as a context manager.
 
-    def __init__(self, path: Path, *, top_hz: float = 0.0) -> None:
+    `info`, from an earlier `probe`, saves a pass over a compressed file.
+    """
+
+    def __init__(self, path: Path, *, top_hz: float = 0.0, info: AudioInfo | None = None) -> None:
         self.path = path
-        self._position = 0
-        with ExitStack() as stack:
-            try:
-                self._open(stack)
-            except (soundfile.SoundFileError, OSError, TypeError) as error:
-                raise UnusableAudio(path, _why_unreadable(path, error)) from None
-            if cause := _why_unfit(self.info, top_hz):
-                raise UnusableAudio(path, cause, self.info)
-            self._stack = stack.pop_all()
-
-    def _open(self, stack: ExitStack) -> None:
-        status = self.path.stat()
-        file = stack.enter_context(_Stream.at(self.path))
-        rate, channels, frames, subtype = file.samplerate, file.channels, file.frames, file.subtype
-        frame_bytes = _SAMPLE_BYTES.get(subtype, 0) * channels
-        # Over a second's bytes are not accounted for: the header may never have been finished.
-        if frame_bytes and status.st_size > (frames + rate) * frame_bytes:
-            samples = locate_samples(self.path)
-            if samples and samples.unfinished:
-                tail = stack.enter_context(Tail(self.path, samples.offset))
-                file = _Stream(tail, "r", rate, channels, subtype, "LITTLE", "RAW")
-                frames = stack.enter_context(file).frames
-        elif file.format == "MP3" or frames >= _UNKNOWN_LENGTH:
-            frames = _true_length(self.path, status.st_size, status.st_mtime_ns)
-        self._file = file
-        # The decoder hands out 16-bit samples five times as fast as it converts them.
-        self._dtype = "int16" if subtype == "PCM_16" else "float32"
-        self.info = AudioInfo(rate, frames, channels, frame_bytes > 0 and frames == file.frames)
+        self.damaged: list[float] = []
+        """The starts of the seconds that could not be decoded, and were given as silence."""
+        try:
+            self._file = _open(path, info)
+        except OSError as error:
+            cause = f"it cannot be opened ({error.strerror}). Check the path and its permissions."
+            raise UnusableAudio(path, cause) from None
+        self.info = self._file.info
+        if unfit := _why_unfit(self.info, top_hz):
+            self._file.close()
+            raise UnusableAudio(path, unfit, self.info)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stack.close()
+        self._file.close()
 
     def clips(self, rate: int, starts: Iterable[float] | None = None) -> Iterator[Clips]:
         """Yield blocks shaped (n, rate): every whole second, or those that begin at `starts`."""
@@ -149,21 +91,16 @@ class Recording:
         Any sum of channels cancels some frequency when the microphones are apart or one is
         inverted. One channel cannot, and is what the sensor's one microphone would hear.
         """
-        start = round(start_s * self.info.rate)
+        rate = self.info.rate
         try:
-            if start != self._position:
-                self._file.seek(start)
-            frames = self._file.read(self.info.rate, self._dtype, always_2d=True)
-        except soundfile.SoundFileError:
-            frames = ()
-        self._position = start + len(frames)
-        if len(frames) < self.info.rate:
-            cause = f"it is damaged or cut off near {start_s:.0f} s. Copy it again."
-            raise UnusableAudio(self.path, cause, self.info)
-        channels: Clips = frames.T.astype(np.float32, order="C")
-        if self._dtype == "int16":
-            channels *= 2.0**-15
-        elif not np.abs(channels).max() <= _MAX_AMPLITUDE:
+            channels, missing = self._file.read(round(start_s * rate), rate)
+        except (soundfile.SoundFileError, OSError):
+            cause = f"it cannot be read near {start_s:.0f} s. Copy it again."
+            raise UnusableAudio(self.path, cause, self.info) from None
+        if missing > _MOST_MISSING * rate:
+            self.damaged.append(start_s)
+            return np.zeros(rate, np.float32)
+        if not -_MAX_AMPLITUDE <= channels.min() <= channels.max() <= _MAX_AMPLITUDE:
             cause = f"it holds NaN or infinite samples near {start_s:.0f} s. Export it again."
             raise UnusableAudio(self.path, cause, self.info)
         channels -= channels.mean(axis=1, keepdims=True)
@@ -171,33 +108,30 @@ class Recording:
         return loudest
 
 
-@lru_cache(maxsize=1024)
-def _true_length(path: Path, size: int, modified_ns: int) -> int:
-    """Count the frames of a file whose header gives no length or, as in MP3, perhaps a guess."""
-    with path.open("rb") as raw, _Stream(raw) as file:
-        if file.format == "MP3":
-            file.seek(max(0, file.frames - 1))
-            if len(file.read(1)):
-                # The decoder stops at its guess, which can be far short at a variable bit rate.
-                if raw.tell() < 0.95 * size - 4096:
-                    raise UnusableAudio(path, "it does not state its length. Convert it to WAV.")
-                return int(file.frames)
-            file.seek(0)
-        block = np.empty((1 << 14, file.channels), np.float32)
-        return sum(iter(lambda: len(file.read(out=block)), 0))
+def first_bytes(path: Path) -> bytes:
+    # Opening a pipe would wait for ever.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise UnusableAudio(path, "it is a pipe or a device, not a file. Save its sound first.")
+    with path.open("rb", buffering=0) as file:
+        return file.read(12)
 
 
-def _why_unreadable(path: Path, error: Exception) -> str:
-    try:
-        with path.open("rb") as file:
-            if not file.read(1):
-                return "it is empty. Copy it again, or remove it."
-    except OSError as failure:
-        return f"it cannot be opened ({failure.strerror}). Check the path and its permissions."
+def _open(path: Path, info: AudioInfo | None) -> "UncompressedFile | CompressedFile":
+    if not (head := first_bytes(path)):
+        raise UnusableAudio(path, "it is empty. Copy it again, or remove it.")
     if path.suffix.lower() in UNREADABLE_SUFFIXES:
-        return f"{path.suffix} files cannot be decoded. Convert it to WAV or FLAC."
-    detail = getattr(error, "error_string", "it has no header").rstrip(".")
-    return f"it is damaged or is not audio ({detail}). Copy it again, or convert it to WAV."
+        raise UnusableAudio(path, f"{path.suffix} files cannot be decoded. Convert it to WAV.")
+    if not is_uncompressed(head):
+        # FFmpeg costs 20 MB and a tenth of a second, which a card of WAVs is spared.
+        from hivetone.audio.compressed import CompressedFile
+
+        return CompressedFile(path, info)
+    try:
+        return UncompressedFile(path)
+    except (soundfile.SoundFileError, TypeError) as error:
+        detail = getattr(error, "error_string", "it has no header").rstrip(".")
+        cause = f"it is damaged or is not audio ({detail}). Copy it again, or export it as WAV."
+        raise UnusableAudio(path, cause) from None
 
 
 def _why_unfit(info: AudioInfo, top_hz: float) -> str | None:
@@ -223,7 +157,7 @@ def _why_unfit(info: AudioInfo, top_hz: float) -> str | None:
 
 
 def probe(path: Path, *, top_hz: float = 0.0) -> AudioInfo:
-    """Return what the header says. Raises `UnusableAudio` for all that a header can show."""
+    """Return the rate and the true length. Raises `UnusableAudio` for all that those can show."""
     with Recording(path, top_hz=top_hz) as recording:
         return recording.info
 
@@ -245,8 +179,8 @@ def read_clips(
 ) -> Iterator[Clips]:
     """Yield blocks shaped (n, rate): the whole file, or the seconds at `starts`.
 
-    `UnusableAudio` can come after some blocks, since damage shows only when it is reached.
-    Drop those blocks then. Samples can lie beyond plus or minus one.
+    `UnusableAudio` can come after some blocks, since NaN shows only when it is reached. Drop
+    those blocks then. A damaged second is all zeros. Samples can lie beyond plus or minus one.
     """
     with Recording(path, top_hz=top_hz) as recording:
         yield from recording.clips(rate, starts)

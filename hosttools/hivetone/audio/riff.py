@@ -1,4 +1,4 @@
-"""The chunks of a WAV file, for what the decoder does not tell: GUANO and unfinished headers."""
+"""The chunks of a WAV file, for what the decoder does not tell: start times and true sizes."""
 
 import io
 import struct
@@ -35,12 +35,6 @@ class Samples:
     def cut_short(self) -> bool:
         return self.declared > self.present + 1 and not self.unfinished
 
-    @property
-    def runs_on(self) -> bool:
-        """Much follows the samples that is no chunk: audio after a stale size, or mere filler."""
-        surplus = self.present - self.declared
-        return surplus > _MAX_METADATA_BYTES and not (self.more_chunks or self.unfinished)
-
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
     """Yield each chunk's name and size, with the file at its content."""
@@ -67,11 +61,11 @@ def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
 
 
 def read_metadata(path: Path) -> dict[bytes, bytes]:
-    """Return the content of the `guan` and `LIST` chunks of a WAV; nothing for other files."""
+    """Return the content of the chunks that can hold a start time; nothing if it is no WAV."""
     found: dict[bytes, bytes] = {}
     with path.open("rb") as file:
         for name, size in _chunks(file):
-            if name in (b"guan", b"LIST"):
+            if name in (b"guan", b"wamd", b"LIST", b"bext", b"iXML"):
                 found[name] = found.get(name, b"") + file.read(min(size, _MAX_METADATA_BYTES))
     return found
 

@@ -1,0 +1,101 @@
+"""Phones' formats, and compressed files that a dying battery or a worn card has damaged."""
+
+import numpy as np
+import pytest
+
+from hivetone.audio.reading import Recording, UnusableAudio, probe, read_clips
+from tests.support.recordings import encode, record, sound
+
+SOUND = sound(12.5)
+ENDINGS = {
+    "zeros": bytes(70_000),
+    "erased": b"\xff" * 70_000,
+    "stale": np.random.default_rng(1).bytes(300_000),
+    "tag": b"TAG" + bytes(125),
+}
+
+
+def clips(path, **options):
+    return np.concatenate(list(read_clips(path, 16000, **options)))
+
+
+def pitches_hz(seconds):
+    return np.abs(np.fft.rfft(seconds)).argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "video"),
+    [
+        ("a.m4a", "aac", False),
+        ("a.m4a", "alac", False),
+        ("a.aac", "aac", False),
+        ("a.opus", "libopus", False),
+        ("a.wv", "wavpack", False),
+        ("a.mp4", "aac", True),
+        ("a.mov", "pcm_s16le", True),
+        ("a.mkv", "libopus", True),
+    ],
+)
+def test_each_second_of_a_phones_file_holds_its_own_sound(tmp_path, name, codec, video):
+    path = encode(tmp_path / name, codec, SOUND, video=video)
+    whole, expected = clips(path), SOUND[:192000].reshape(12, -1)
+    assert pitches_hz(whole) == pytest.approx(pitches_hz(expected), abs=1)
+    assert whole.std(axis=1) == pytest.approx(expected.std(axis=1), rel=0.25)
+    assert np.abs(clips(path, starts=[9, 8.5, 1])[::2] - whole[[9, 1]]).max() < 1e-6
+
+
+def test_a_videos_sound_counts_from_its_first_picture(tmp_path):
+    path = encode(tmp_path / "a.mov", "pcm_s16le", SOUND, video=True, delay_s=2)
+    assert np.abs(clips(path)[2] - (SOUND[:16000] - SOUND[:16000].mean())).max() < 1e-3
+
+
+def test_a_silent_video_and_a_playlist_are_refused(tmp_path):
+    with pytest.raises(UnusableAudio, match="no sound"):
+        probe(encode(tmp_path / "a.mp4", None, SOUND, video=True))
+    record(tmp_path / "b.wav")
+    (tmp_path / "list.mp3").write_bytes(b"ffconcat version 1.0\nfile b.wav\n")
+    with pytest.raises(UnusableAudio):
+        probe(tmp_path / "list.mp3")
+
+
+@pytest.mark.parametrize("suffix", ["flac", "mp3", "ogg"])
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_bad_ending_costs_only_the_end(tmp_path, suffix, cut, ending):
+    path = record(tmp_path / f"a.{suffix}", samples=SOUND)
+    expected, content = clips(path), path.read_bytes()
+    path.write_bytes(content[: len(content) * 9 // 10 if cut else None] + ENDINGS[ending])
+    found = clips(path)
+    assert len(found) in ((10, 11) if cut else (12,))
+    assert np.array_equal(found[:10], expected[:10])
+
+
+@pytest.mark.parametrize("stated_s", [0, 5, 25, 100_000])
+def test_a_flacs_length_is_not_taken_from_its_header(tmp_path, stated_s):
+    path = record(tmp_path / "a.flac", samples=SOUND)
+    expected, content = clips(path), bytearray(path.read_bytes())
+    content[22:26] = (stated_s * 16000).to_bytes(4)
+    path.write_bytes(content)
+    assert np.array_equal(clips(path), expected)
+    assert np.array_equal(clips(path, starts=[11]), expected[11:])
+    assert bool(probe(path).fault) == bool(stated_s)
+
+
+@pytest.mark.parametrize("suffix", ["flac", "ogg"])
+def test_damage_in_the_middle_moves_no_other_second(tmp_path, suffix):
+    path = record(tmp_path / f"a.{suffix}", samples=SOUND)
+    expected, content = clips(path), bytearray(path.read_bytes())
+    middle, length = len(content) // 2, len(content) // 16
+    content[middle : middle + length] = bytes(length)
+    path.write_bytes(content)
+    with Recording(path) as recording:
+        (found,) = recording.clips(16000)
+    assert 1 <= len(recording.damaged) <= 4
+    assert not found[recording.damaged].any()
+    assert np.abs(found - expected)[[0, 1, 2, 10, 11]].max() < 1e-6
+
+
+def test_a_long_flac_can_be_entered_anywhere(tmp_path):
+    path = record(tmp_path / "a.flac", 60, 8000)
+    starts = [40, 3, 59, 20]
+    assert np.array_equal(clips(path, starts=starts), clips(path)[starts])
