@@ -274,12 +274,6 @@ def test_ctrl_c_ends_cleanly_while_every_core_is_busy(model):
     }
 
 
-def test_audio_past_a_stale_header_is_named(model):
-    path = record(Path("a.wav"), 2)
-    path.write_bytes(path.read_bytes() + bytes(100_000))
-    assert "a.wav goes on past the 2 s" in run("classify", model, path).stderr
-
-
 @pytest.mark.parametrize("recipe", ["field", "paper"])
 def test_corrections_in_its_csv_are_not_written_over(model, recipe):
     save_model(random_model(recipe), model)

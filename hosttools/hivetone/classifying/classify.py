@@ -11,7 +11,6 @@ import numpy as np
 
 from hivetone.audio.finding import find_audio, is_review_clip
 from hivetone.audio.reading import UnusableAudio
-from hivetone.audio.riff import locate_samples
 from hivetone.audio.start_times import start_time
 from hivetone.classifying import review as reviewing
 from hivetone.classifying.formats import WRITERS
@@ -133,10 +132,8 @@ def _placed(
             skipped.append(outcome)
         else:
             path, info, seconds = outcome
-            if (samples := locate_samples(path)) and samples.cut_short:
-                progress.note(f"{path} ends before its header says: it holds {info.seconds} s.")
-            elif samples and samples.runs_on:
-                progress.note(f"{path} goes on past the {info.seconds} s that its header gives.")
+            if info.fault:
+                progress.note(f"{path} {info.fault}")
             yield Classified(path, info, start_time(path, clock_zone), offset_s, seconds)
         # Raven lays a file that is too short end to end with the others all the same.
         offset_s += outcome.info.duration_s if outcome.info else 0
