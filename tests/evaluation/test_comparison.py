@@ -74,6 +74,17 @@ def test_a_few_seconds_of_other_cannot_make_a_worse_drone_model_better(spoiled_f
     assert (compare(origins, new, old).verdict, compare(origins, old, new).verdict) == wanted
 
 
+@pytest.mark.parametrize(
+    ("false_files", "verdict"), [(0, "better"), (1, "better"), (4, "not distinguishable")]
+)
+def test_a_gain_among_the_workers_is_weighed_against_false_drones(false_files, verdict):
+    origins = origins_from(files_of_each(10, 100))
+    place, workers = np.arange(len(origins)) % 100, origins.labels == WORKER
+    old = np.where(workers & (place < 30), OTHER, origins.labels)
+    new = np.where((origins.file < false_files) & (place < 2), DRONE, origins.labels)
+    assert compare(origins, new, old).verdict == verdict
+
+
 def test_fewer_false_drones_do_not_excuse_losing_the_workers():
     origins = origins_from(files_of_each(10, 20))
     old = np.where(np.arange(len(origins)) % 20 == 0, DRONE, origins.labels)

@@ -17,11 +17,12 @@ from tests.support.models import random_model
 from tests.support.origins import files_of_each, origins_from
 
 
-def verdict(found, false, *, files=6, clips=100, lost=0.0, copies=(), rejects_noise=True):
-    origins = origins_from(files_of_each(files, clips))
+def verdict(found, false, *, files=6, clips=100, lost=0.0, noise=0, copies=(), rejects_noise=True):
+    origins = origins_from(files_of_each(files, clips) + files_of_each(noise, clips, ["other"]))
     place = np.arange(len(origins)) % clips / clips
     called = np.where(place < np.where(origins.labels == DRONE, found, false), DRONE, WORKER)
     called[(origins.labels == WORKER) & (place >= 1 - lost)] = OTHER
+    called[origins.labels == OTHER] = DRONE
     assessment = Assessment(score(origins, called), None, None)
     held_out = HeldOut(Split([], [], ""), assessment, Leaks(list(copies), left_out=False))
     return judge(held_out, rejects_noise=rejects_noise)
@@ -42,6 +43,7 @@ def verdict(found, false, *, files=6, clips=100, lost=0.0, copies=(), rejects_no
         (0.2, 0.74, {}, "do not use", "23 %"),
         (0.54, 0.46, {}, "do not use", "no better than chance"),
         (0.6, 0.4, {"files": 2, "clips": 5}, "do not use", "no better than chance"),
+        (0.7, 0, {"noise": 12}, "do not use", "finds drones no better"),
         (0.9, 0, {"lost": 0.9}, "do not use", "no better than chance"),
     ],
 )

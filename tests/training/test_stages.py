@@ -13,7 +13,7 @@ from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.frontend import Extractor
 from hivetone.model.network import Decisions
 from hivetone.training.fit import fit
-from hivetone.training.operating_point import trade_off, with_operating_point
+from hivetone.training.operating_point import error_threshold, trade_off, with_operating_point
 from hivetone.training.recipes import FIELD
 from hivetone.training.selection import lasso_path
 from hivetone.training.sounds import Sounds
@@ -83,6 +83,27 @@ def test_operating_point_gives_up_drones_to_be_rid_of_false_ones():
     assert result.margins[result.chosen] == 2
     assert (result.drone_recall[result.chosen], result.false_drone_rate[result.chosen]) == (0.8, 0)
     assert (result.drone_recall[0], result.false_drone_rate[0]) == (1, 0.05)
+
+
+def test_operating_point_keeps_a_least_margin_and_counts_no_rejected_drone():
+    labels = np.repeat([WORKER, DRONE, DRONE], [100, 60, 40])
+    scores = np.outer(np.where(labels == DRONE, 9, -9), [0, 1, 0])
+    errors = np.repeat([0, 0, 2], [100, 60, 40])
+    result = trade_off(Decisions(labels, errors, scores), labels, threshold=1)
+    assert (result.margins[result.chosen], result.drone_recall[result.chosen]) == (0.75, 0.6)
+
+
+def test_the_threshold_is_set_by_the_flights_alone():
+    labels = np.repeat([WORKER, DRONE, OTHER], 1000)
+    errors = np.where(labels == OTHER, 50, np.arange(3000) / 2000)
+    assert error_threshold(Decisions(labels, errors, None), labels) == pytest.approx(0.9985, 1e-4)
+
+
+def test_the_model_carries_the_margin_that_validation_chose(results):
+    fitted = results["field"][0].fit
+    before, after = (net.head[-1].biases for net in (fitted.autoencoder.quantised(), fitted.model.network))
+    assert before[DRONE] - after[DRONE] == pytest.approx(fitted.tradeoff.margin)
+    assert fitted.tradeoff.margin >= 0.75
 
 
 def test_mixing_band_powers_is_like_mixing_samples():

@@ -26,6 +26,10 @@ class TradeOff:
     """The share of all other seconds that are called `drone`."""
     chosen: int
 
+    @property
+    def margin(self) -> float:
+        return float(self.margins[self.chosen])
+
 
 def error_threshold(decisions: Decisions, labels: NDArray[np.intp]) -> float:
     return float(np.quantile(decisions.errors[labels != OTHER], 1 - REJECTED_BEES))
