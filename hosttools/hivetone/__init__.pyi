@@ -1,5 +1,6 @@
 from .audio.download import download as download
 from .classifying.classify import classify as classify
+from .codegen.library import export as export
 from .codegen.project import generate as generate
 from .demonstration import demo as demo
 from .device.calibrating import calibrate as calibrate

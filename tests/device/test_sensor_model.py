@@ -190,7 +190,8 @@ def test_a_power_cut_at_any_byte_leaves_the_old_model_or_the_new(project, earlie
     units += ("hvt_model.c", "hvt_builtin.c")
     sources = {name: text for name, text in sources.items() if name.endswith(units)}
     sources["main.c"] = Path(__file__).with_name("slot_cuts.c").read_bytes()
-    models = [random_model(seed=seed, count=4, hidden=112) for seed in (1, 2, 3)]
+    same = {"features": tiny_model().features}
+    models = [random_model(seed=n, count=4, hidden=112).model_copy(update=same) for n in (1, 2, 3)]
     size = len(to_binary(models[0]))
     assert 4096 < size < 8000
     result = subprocess.run(

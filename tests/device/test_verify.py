@@ -132,10 +132,10 @@ def test_a_run_that_cannot_compare_leaves_no_green_report(bench, copy, audio, tm
         edit(copy, DECISION, "nonsense")
     else:
         copy = audio
-    status = 2 if cause in ("no build", "no project") else 1
+    status = 1 if cause == "other model" else 2
     result = run_json("verify", copy, audio, *options, "--junit", report, status=status)
     assert result["passed"] is False
-    assert ElementTree.parse(report).find(".//error").get("message")[:30] == result["error"][:30]
+    assert ElementTree.parse(report).find(".//error").get("message") == result["error"]
 
 
 def test_an_interrupted_run_leaves_no_green_report(project, audio, tmp_path, monkeypatch):

@@ -101,7 +101,9 @@ def test_the_threshold_is_set_by_the_flights_alone():
 
 def test_the_model_carries_the_margin_that_validation_chose(results):
     fitted = results["field"][0].fit
-    before, after = (net.head[-1].biases for net in (fitted.autoencoder.quantised(), fitted.model.network))
+    before, after = (
+        net.head[-1].biases for net in (fitted.autoencoder.quantised(), fitted.model.network)
+    )
     assert before[DRONE] - after[DRONE] == pytest.approx(fitted.tradeoff.margin)
     assert fitted.tradeoff.margin >= 0.75
 

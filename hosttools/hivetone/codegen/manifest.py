@@ -14,7 +14,7 @@ FORMAT_VERSION: Final = 1
 MAX_MANIFEST_BYTES: Final = 1 << 20
 
 # Listed files get deleted when they go stale, so no entry may lead out of the project.
-_InsidePath = Annotated[str, StringConstraints(pattern=r"^(\.?[\w-][\w.-]*/)*\.?[\w-][\w.-]*$")]
+InsidePath = Annotated[str, StringConstraints(pattern=r"^(\.?[\w-][\w.-]*/)*\.?[\w-][\w.-]*$")]
 
 
 class Manifest(BaseModel):
@@ -29,7 +29,7 @@ class Manifest(BaseModel):
     battery_sense: bool | None
     uplink: str = "none"
     environment: str
-    files: dict[_InsidePath, str]
+    files: dict[InsidePath, str]
     """The fingerprint of each generated file."""
 
     def to_bytes(self) -> bytes:

@@ -13,13 +13,9 @@ from hivetone.model.classes import STANDARD
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
+from hivetone.model.integers import TOLERANCES
 from hivetone.model.levels import level_and_tilt_db
 from hivetone.model.network import Decisions
-
-TOLERANCES = {"bands": 0.5, "features": 0.05, "error": 0.002, "class": 0.01, "levels": 0.1}
-"""The most that any one value may differ. It is in dB for the bands, for MFCC, and for the level
-and spectral tilt. For the root of the error and for the scores, it is absolute up to 1 and relative
-above."""
 
 _STAGES_WITH_TABLES = ("bands", "features", "error", "class")
 

@@ -55,4 +55,4 @@ def _cases(attempt: Attempt[Verification]) -> list[tuple[str, str, str | None]]:
 
 def _text(text: str) -> str:
     """XML cannot hold control characters or stray bytes, which file names can."""
-    return "".join(each if each.isprintable() else "\ufffd" for each in text)
+    return "".join(each if each.isprintable() or each == "\n" else "\ufffd" for each in text)

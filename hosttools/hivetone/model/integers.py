@@ -19,6 +19,11 @@ TABLE_FORMAT: Final = 3
 NAME_BYTES: Final = MAX_NAME_BYTES + 2
 """Room for a closing zero, rounded up to whole words."""
 
+TOLERANCES = {"bands": 0.5, "features": 0.05, "error": 0.002, "class": 0.01, "levels": 0.1}
+"""The most that any one value of each stage may differ from the reference. It is in dB for the
+bands, MFCC, level and spectral tilt. For the root of the error and for the scores, it is absolute
+up to 1 and relative above."""
+
 _DELTAS: Final = ("delta", "delta2")
 
 
