@@ -13,4 +13,4 @@ def records_in(path):
 def rows_in(path, kind=None):
     """Return the rows as a program that follows the manual reads them."""
     with path.open(encoding="utf-8-sig", newline="") as table:
-        return [row for row in csv.DictReader(table) if kind in (None, row["kind"])]
+        return [row for row in csv.DictReader(table) if kind in (None, row.get("kind"))]

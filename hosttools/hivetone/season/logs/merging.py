@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Final
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hivetone.season.logs.columns import COLUMNS, COUNT_COLUMNS, recoded
 
@@ -12,11 +14,11 @@ REPAIRED: Final = "#repaired"
 COMMENTS: Final = "#comments"
 """A temporary column with the comment lines above a row."""
 
-_ORDER = ("hive", "sensor", "time_utc", "sequence")
+_ROWS_AT_A_TIME = 50_000
+_MOST_SLICES = 500
 _SURENESS = {"doubtful": 1, "estimated": 2, "good": 3, "corrected": 4}
 _NUMBERED = (pl.col("sequence") | pl.col("boot") | pl.col("clock_s")) != 0
 _IDENTITY = (
-    "#sensor",
     "kind",
     # A sensor's record keeps these when its time is corrected or its hive is renamed. The sequence
     # number alone is not enough, since it starts again when the sensor is erased.
@@ -33,19 +35,44 @@ def merged(logs: Sequence[pl.DataFrame]) -> pl.DataFrame:
     that the user wrote in further columns.
     """
     log = pl.concat(logs, how="diagonal")
-    log = log.with_columns(recoded(log["sensor"], str.casefold, pl.Categorical()).alias("#sensor"))
-    # Hashes find the few rows that may repeat, and only those are compared in full.
-    suspect = log.select(pl.struct(*_IDENTITY).hash().is_duplicated()).to_series()
-    rows = (~suspect).arg_true()
-    if suspect.any():
-        once = _once(log.filter(suspect))
-        rows = pl.concat([rows, pl.arange(0, once.height, dtype=pl.UInt32, eager=True) + len(log)])
-        log = pl.concat([log, once])
-    log = log.drop("#sensor", REPAIRED, strict=False)
-    rows = rows.gather(log.select(_ORDER)[rows].select(pl.arg_sort_by(_ORDER)).to_series())
-    if len(rows) == len(log) and rows.is_sorted():
-        return log
-    return log[rows]
+    left_out = _may_repeat(log)
+    if left_out.any():
+        once = _once(log.filter(left_out))
+        log, left_out = pl.concat([log, once]), np.append(left_out, np.zeros(len(once), bool))
+    rows = _sorted_rows(log)
+    return _taken(log.drop(REPAIRED, strict=False), rows[~left_out[rows]])
+
+
+def _identities(log: pl.DataFrame) -> pl.DataFrame:
+    return log.select(recoded(log["sensor"], str.casefold, pl.Categorical()), *_IDENTITY)
+
+
+def _may_repeat(log: pl.DataFrame) -> NDArray[np.bool_]:
+    """Find by their hashes the few rows that have to be compared in full."""
+    hashes = np.zeros(len(log), np.uint64)
+    for first in range(0, len(log), _ROWS_AT_A_TIME):
+        rows = slice(first, first + _ROWS_AT_A_TIME)
+        hashes[rows] = _identities(log[rows]).hash_rows().to_numpy()
+    in_order = np.sort(hashes)
+    return np.isin(hashes, in_order[1:][in_order[1:] == in_order[:-1]])
+
+
+def _sorted_rows(log: pl.DataFrame) -> NDArray[np.intp]:
+    def ranks(names: pl.Series) -> NDArray[np.generic]:
+        rank_of = {name: rank for rank, name in enumerate(sorted(names.unique()))}
+        return recoded(names, rank_of.get, pl.UInt32()).to_numpy()
+
+    numbers = (log["sequence"], log["time_utc"].dt.epoch("s"))
+    keys = [each.cast(pl.UInt32).to_numpy() for each in numbers]
+    return np.lexsort([*keys, ranks(log["sensor"]), ranks(log["hive"])])
+
+
+def _taken(log: pl.DataFrame, rows: NDArray[np.intp]) -> pl.DataFrame:
+    """A log is mostly in order already, and slices of it need no memory of their own."""
+    cuts = np.flatnonzero(np.diff(rows) != 1) + 1
+    if not len(rows) or len(cuts) > _MOST_SLICES:
+        return log[rows]
+    return pl.concat(log.slice(int(run[0]), len(run)) for run in np.split(rows, cuts))
 
 
 def _once(log: pl.DataFrame) -> pl.DataFrame:
@@ -63,7 +90,7 @@ def _once(log: pl.DataFrame) -> pl.DataFrame:
             named = cells.filter(cells != "")
             first = pl.when(_NUMBERED.first()).then(named.first()).otherwise(named.last())
             return first.fill_null("").alias(name)
-        if name in COLUMNS or (name.startswith("#") and name != COMMENTS):
+        if name in COLUMNS or name == REPAIRED:
             return cells.last()
         if name.endswith("_s"):
             # The seconds of a class go with the model that counted them.
@@ -74,7 +101,6 @@ def _once(log: pl.DataFrame) -> pl.DataFrame:
         text = pl.when(is_measured).then(written.last()).when(cells.count() > 0).then(joined)
         return text.cast(log.schema[name]).alias(name)
 
-    groups = log.with_columns(sureness.alias("#sureness")).group_by(
-        pl.struct(*_IDENTITY).alias("#record"), maintain_order=True
-    )
+    keys = (sureness.alias("#sureness"), _identities(log).to_struct("#record"))
+    groups = log.with_columns(keys).group_by("#record", maintain_order=True)
     return groups.agg(map(kept, log.columns)).drop("#record")

@@ -10,7 +10,7 @@ from hivetone.season.logs.columns import COLUMNS, TIME_SPELLING, recoded
 from hivetone.season.logs.merging import COMMENTS
 from hivetone.tables import text_cell
 
-_ROWS_AT_A_TIME = 50_000
+_ROWS_AT_A_TIME = 20_000
 _NEEDS_QUOTES = re.compile(r'[,"\n;\t\r]|^ ')
 _OTHER_SEPARATORS = re.compile(r"[;\t\r]")
 
