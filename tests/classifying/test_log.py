@@ -51,6 +51,37 @@ def test_cards_add_up_and_a_repeat_doubles_nothing(model):
     assert list(read_log("season.csv")["hive"]) == ["north", "north", "south"]
 
 
+def log(model, *audio, status=0):
+    return run("classify", model, *audio, *LOG, "--timezone", "UTC", "-j", 1, status=status)
+
+
+@pytest.mark.parametrize(("name", "seed"), [("133000", 1), ("133003", 0), ("132957", 0)])
+def test_another_recording_of_the_same_time_is_left_out_and_named(model, name, seed):
+    log(model, record(Path("a/20260504_133000.wav"), 10))
+    before = Path("season.csv").read_bytes()
+    said = log(model, record(Path(f"b/20260504_{name}.wav"), 10, seed=seed), status=1).stderr
+    assert "another recording of north at the same time" in said
+    assert Path("season.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("runs", [["ab"], ["a", "b"], ["b", "a", "ab"], ["ab", "b", "a"]])
+def test_files_that_run_into_each_other_count_each_second_once(model, runs):
+    record(Path("a/20260504_132952.wav"), 11), record(Path("b/20260504_133000.wav"), 9, seed=1)
+    for folders in runs:
+        log(model, *folders)
+        assert sum(each[2] for each in summary()) in (9, 11, 17)
+    assert sum(each[2] for each in summary()) == 17
+
+
+def test_a_recording_takes_back_seconds_that_a_deleted_one_had(model):
+    record(Path("a/20260504_133000.wav"), 11), record(Path("b/20260504_133008.wav"), 9, seed=1)
+    log(model, "a", "b")
+    header, _, second = Path("season.csv").read_bytes().splitlines(True)
+    Path("season.csv").write_bytes(header + second)
+    log(model, "b")
+    assert summary() == [("13:30:08", 0, 9)]
+
+
 def test_silence_is_a_fault_and_a_fading_microphone_shows(model):
     live = sound(2, 44100)
     for minute, samples in enumerate([live, np.r_[live / 10, np.full(44100, 0.1)]]):

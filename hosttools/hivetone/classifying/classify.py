@@ -52,6 +52,7 @@ def classify(
     review_clips: int = 200,
     log: Path | None = None,
     hive: str | None = None,
+    apiary: str = "",
     zone: tzinfo | None = None,
     clock_zone: tzinfo | None = None,
     jobs: int = 0,
@@ -81,8 +82,8 @@ def classify(
         shortlist = Shortlist(review_clips)
         sinks.append(shortlist.add)
     if log:
-        recorder_log = RecorderLog(log, hive, loaded.id, zone)
-        recorder_log.check(paths, clock_zone, progress)
+        recorder_log = RecorderLog(log, hive, loaded, zone, apiary)
+        recorder_log.check({path: start_time(path, clock_zone) for path in paths}, progress)
         sinks.append(recorder_log.add)
     if format == "audacity" and len(paths) > 1:
         progress.note("Audacity's labels name no file, so times run on from one file to the next.")

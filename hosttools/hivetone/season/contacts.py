@@ -13,15 +13,15 @@ from hivetone.formats.settings import LARGEST_DRIFT_PPM, LONGEST_SILENCE_S
 
 _LARGEST_DRIFT = LARGEST_DRIFT_PPM / 1e6
 _HARMLESS_S = 30 * 60
-_WANDER = 0.004
-"""How far the pace may move with the weather."""
+_WANDER, _LARGEST_WANDER = 0.004, 0.01
+"""How far the pace moves with the weather: usually, and at the most."""
 _LONGEST_VISIT_S = 3 * 3600
 _MOST_WRONG_IN_A_ROW = 6
 
 # What each way to explain the contacts costs. One wrong visit is likelier than two changes of pace,
 # and less likely than one.
 _WRONG_VISIT, _SUSPECTED_VISIT, _CONFIRMED_VISIT = 1.0, 0.5, 3.0
-_OTHER_PACE, _IMPOSSIBLE = 0.6, 1.5
+_CLOSE_FIT, _OTHER_PACE, _UNLIKELY_PACE, _IMPOSSIBLE = 0.2, 0.6, 1.1, 2.5
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,17 @@ def fit_clock(records: Sequence[Record]) -> ClockFit:
     # A long log has many pairs, and paces that are nearly the same need only one try.
     paces = {round(pace, 3): pace for pace in (1.0, *measured)}.values()
     _, pace, chain = min((_best_chain(visits, pace) for pace in paces), key=lambda found: found[0])
-    fitting = [_pace(a, b) for a, b in pairwise(chain) if not _link_cost(a, b, pace)]
+    fitting = [_pace(a, b) for a, b in pairwise(chain) if _link_cost(a, b, pace) <= _CLOSE_FIT]
     proven = sum(map(bool, fitting)) >= 2
     # With only three visits, any of them may be the wrong one.
     has_rival = not proven and any(abs(other - pace) > _WANDER for other in measured)
-    unsure = [b for a, b in pairwise(chain) if _link_cost(a, b, pace) and a.resets == b.resets]
+    unsure = [
+        b
+        for a, b in pairwise(chain)
+        if _link_cost(a, b, pace) > _CLOSE_FIT and a.resets == b.resets
+    ]
+    if chain[1:2] and chain[1] in unsure:
+        unsure.append(chain[0])
     return ClockFit(
         pace,
         {place for visit in chain for place in visit.places},
@@ -148,8 +154,10 @@ def _link_cost(a: _Visit, b: _Visit, pace: float) -> float:
     ahead_s = b.time_s - a.time_s - own_s * pace
     allowed_s = _HARMLESS_S + own_s * _WANDER
     if -allowed_s <= ahead_s <= allowed_s + resets * LONGEST_SILENCE_S:
-        return 0
-    return _OTHER_PACE if _pace(a, b) or (resets and ahead_s > 0) else _IMPOSSIBLE
+        return _CLOSE_FIT * min(1, abs(ahead_s) / allowed_s)
+    if abs(ahead_s) <= own_s * _LARGEST_WANDER or (resets and ahead_s > 0):
+        return _OTHER_PACE
+    return _UNLIKELY_PACE if _pace(a, b) else _IMPOSSIBLE
 
 
 def _best_chain(visits: Sequence[_Visit], pace: float) -> tuple[float, float, list[_Visit]]:

@@ -44,6 +44,7 @@ def _zone(context: click.Context, option: click.Parameter, text: str | None) -> 
     "--log", type=PATH, metavar="FILE", help="Add the counts to a season's log, for `report`."
 )
 @click.option("--hive", metavar="NAME", help="The hive's name in that log.")
+@click.option("--apiary", default="", metavar="NAME", help="Hives of one apiary are compared.")
 @click.option(
     "--timezone",
     "zone",
@@ -70,6 +71,7 @@ def command(
     review_clips: int,
     log: Path | None,
     hive: str | None,
+    apiary: str,
     zone: "tzinfo | None",
     clock_zone: "tzinfo | None",
     jobs: int | None,
@@ -101,6 +103,7 @@ def command(
             review_clips=review_clips,
             log=log,
             hive=hive,
+            apiary=apiary,
             zone=zone,
             clock_zone=clock_zone,
             jobs=jobs or 0,
