@@ -1,40 +1,47 @@
-"""The index's C, under the sanitizers. A season's states are written one letter a day."""
+"""The rules' C, under the sanitizers. A season's states are written one letter a day."""
 
+import random
 import re
-import subprocess
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind
-from hivetone.formats.states import NO_INDEX, Cause, Verdict
-from hivetone.season.index import index_sources, judge
+from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind, TimeQuality
+from hivetone.formats.states import NO_INDEX, Cause, Notice
+from hivetone.season.index import index_sources, judge, judge_apiary
 from tests.support.diaries import FIRST_DAY, Diary
 from tests.support.projects import build_sanitized
+
+LETTERS = "LNRTMSFWB"
+"""Learning, Normal, Raised, Too little data, Microphone, Season, Fell, Winter, Battery."""
+HALF_A_YEAR = 183
 
 
 @cache
 def program():
-    main = Path(__file__).with_name("judge_main.c").read_bytes()
-    return build_sanitized(index_sources() | {"main.c": main})
+    return build_sanitized(index_sources())
 
 
-def verdicts(log):
-    packed = b"".join(record.pack() for record in getattr(log, "records", log))
-    result = subprocess.run([program()], input=packed, capture_output=True)
-    assert result.returncode == 0, result.stderr.decode()
-    return [
-        Verdict.unpack(result.stdout, at) for at in range(0, len(result.stdout), Verdict.size())
-    ]
+def verdicts(log, *neighbours):
+    logs = [getattr(each, "records", each) for each in (log, *neighbours)]
+    return judge_apiary(logs, program())[0]
 
 
-def states(diary):
-    """Learning, Normal, Raised, too Few data, check the Microphone."""
-    return "".join("LNRFM"[day.state] for day in verdicts(diary))
+def states(log, *neighbours):
+    return "".join(LETTERS[day.state] for day in verdicts(log, *neighbours))
+
+
+def spring(drones=0.08, **fields):
+    """50 days, of which the last 30 have drones."""
+    return Diary(**fields).days(20, drones=0.01).days(30, drones=drones)
+
+
+def share(fold, drones=0.08):
+    """The drones' share when their number per worker has multiplied."""
+    return fold * drones / (1 - drones + fold * drones)
 
 
 def test_the_index_is_drone_seconds_per_bee_second_against_the_hives_own_baseline():
@@ -45,61 +52,166 @@ def test_the_index_is_drone_seconds_per_bee_second_against_the_hives_own_baselin
     assert (last.index_bp, last.baseline_bp) == (250, 250)
 
 
-def test_one_level_is_normal_for_one_hive_and_raised_for_another():
-    assert states(Diary().days(40, drones=0.035)).endswith("N" * 30)
-    assert states(Diary().days(30, drones=0.007).days(10, drones=0.035)).endswith("RRR")
-
-
-@pytest.mark.parametrize("drones", [0.1, 0.5, 1.0])
-def test_raised_needs_three_days_however_many_drones_there_are(drones):
-    assert "R" not in states(Diary().days(20).days(2, drones=drones).days(20))
-    assert states(Diary().days(20).days(8, drones=drones))[20:].startswith("NN")
-    assert states(Diary().days(20).days(8, drones=drones)).endswith("RRRR")
-
-
-@pytest.mark.parametrize("days", [3, 10, 21, 45])
-def test_a_slow_rise_is_not_learnt_as_normal(days):
+@pytest.mark.parametrize("days", [1, 10, 21, 45])
+@pytest.mark.parametrize("top", [0.05, 0.2])
+def test_a_spring_is_announced_once_and_becomes_the_baseline(days, top):
     diary = Diary().days(20, drones=0.01)
     for day in range(days):
-        diary.days(1, drones=0.01 + 0.04 * day / days)
-    assert re.fullmatch("L+N+R{96,}", states(diary.days(100, drones=0.05)))
+        diary.days(1, drones=0.01 + (top - 0.01) * day / days)
+    assert re.fullmatch("L{6}N{16,40}S{10}N+", states(diary.days(50, drones=top)))
+    assert verdicts(diary)[-1].baseline_bp == pytest.approx(top * 10_000, rel=0.02)
 
 
-def test_a_rainy_week_does_not_clear_the_alert_and_a_calm_week_does():
-    diary = Diary().days(20).days(8, drones=0.08).rain(7).days(3, drones=0.08).days(15)
-    assert re.fullmatch("L+N+R+N+", states(diary))
-    assert states(diary)[27:40] == "R" * 13
-    assert states(diary.days(8, drones=0.08)).endswith("NNRRRRRR")
+@pytest.mark.parametrize(("before", "after"), [(0, 0.012), (0.025, 0.035)])
+def test_a_few_drones_or_a_small_rise_are_no_season_however_sure(before, after):
+    diary = Diary().days(35, drones=before, bee_s=900, heard_s=1800)
+    assert "S" not in states(diary.days(21, drones=after, bee_s=900, heard_s=1800))
+
+
+def test_a_rise_that_chance_can_explain_is_no_season():
+    def scattered(high, low):
+        diary = Diary()
+        for _ in range(8):
+            diary.days(1, drones=high).days(1, drones=low)
+        return states(diary.days(4, drones=0.045))
+
+    assert "S" in scattered(0.014, 0.014) and "S" not in scattered(0.034, 0.005)
+
+
+@pytest.mark.parametrize("drones", [0.3, 0.6])
+def test_one_or_two_wild_days_are_nothing(drones):
+    assert "S" not in states(Diary().days(20).days(2, drones=drones).days(20))
+    assert "R" not in states(spring().days(2, drones=drones).days(20, drones=0.08))
+
+
+def test_drones_at_mounting_begin_the_season_unless_the_mornings_have_them_too():
+    assert re.fullmatch("L{6}S+N+", states(Diary().days(30, drones=0.12)))
+    assert verdicts(Diary().days(7, drones=0.12))[-1].cause == Cause.MANY_DRONES
+    assert "S" in states(Diary().days(20, drones=0.06, mistakes=0.01))
+    assert "S" not in states(Diary().days(30, drones=0.06, mistakes=0.06))
+    assert "S" not in states(Diary().days(30, drones=0.12, mistakes=0.12))
+
+
+def test_a_noise_that_fools_the_model_all_day_is_no_season():
+    diary = Diary().days(20, drones=0.01, mistakes=0.01)
+    assert "S" not in states(diary.days(15, drones=0.12, mistakes=0.12))
+
+
+def test_tripled_drones_raise_the_alert_which_ends_by_itself():
+    diary = spring().days(40, drones=share(3), bee_s=35)
+    assert re.fullmatch("NNR{8,14}N+", states(diary)[50:])
+    raised = verdicts(diary)[53]
+    assert raised.alert and raised.baseline_bp == pytest.approx(800, rel=0.02)
+    assert 2 ** (raised.excess_q8 / 256) == pytest.approx(3, rel=0.1)
+
+
+@pytest.mark.parametrize("neighbours", [0, 3])
+def test_a_small_step_raises_nothing_however_sure(neighbours):
+    long = {"bee_s": 900, "heard_s": 1800}
+    logs = [Diary().days(40, drones=0.1, **long) for _ in range(neighbours + 1)]
+    for log, fold in zip(logs, [1.55, 1, 1, 1], strict=False):
+        log.days(15, drones=share(fold, 0.1), **long)
+    assert "R" not in states(*logs)
+
+
+@pytest.mark.parametrize("neighbours", [0, 3])
+def test_a_step_that_the_hives_own_scatter_explains_raises_nothing(neighbours):
+    def scattered(fold):
+        diary = Diary()
+        for _ in range(20):
+            diary.days(1, drones=share(fold, 0.1)).days(1, drones=share(1 / fold, 0.1))
+        others = [Diary().days(43, drones=0.1)] * neighbours
+        return states(diary.days(3, drones=share(2.8, 0.1), bee_s=35), *others)
+
+    assert scattered(1).endswith("R") and "R" not in scattered(2.1)
+
+
+def test_a_rainy_week_does_not_clear_the_alert_and_calm_days_do():
+    diary = spring().days(4, drones=0.25).rain(7).days(1, drones=0.25).days(8, drones=0.08)
+    assert re.fullmatch("NNR{12,14}N+", states(diary)[50:])
+    assert states(diary.days(4, drones=0.25)).endswith("NNRR")
+
+
+def test_a_rise_that_the_neighbours_share_is_no_alert():
+    def tripled():
+        return spring().days(10, drones=share(3), bee_s=35)
+
+    calm = spring().days(10, drones=0.08)
+    assert "R" not in states(tripled(), tripled(), tripled(), calm)
+    assert "R" in states(tripled(), calm, calm, tripled())
+
+
+def test_neighbours_whose_drones_vanish_raise_nothing_here():
+    others = [spring().days(10, drones=0.01)] * 3
+    assert "R" not in states(spring().days(10, drones=0.08), *others)
+
+
+@pytest.mark.parametrize("neighbours", [0, 3])
+@pytest.mark.parametrize("drones", [0.015, 0.08])
+def test_fewer_workers_are_not_more_drones(drones, neighbours):
+    diary = spring(drones).days(21, drones=drones * 2.5, bee_s=12).days(10, drones=drones)
+    assert not {"R", "S"} & set(states(diary, *[spring().days(31, drones=0.08)] * neighbours)[50:])
+
+
+def test_a_growing_colony_and_fine_weather_are_no_rise():
+    diary = Diary().days(30, drones=0.1, bee_s=15)
+    assert "R" not in states(diary.days(20, drones=0.1, bee_s=50))
 
 
 def test_a_rainy_day_has_no_index_though_its_mistakes_are_half_drones():
     diary = Diary().days(10).rain(7).days(1)
-    assert states(diary).endswith("NFFFFFFFN")
+    assert states(diary).endswith("NTTTTTTTN")
     assert {day.index_bp for day in verdicts(diary)[10:17]} == {NO_INDEX}
 
 
-def test_a_growing_colony_is_no_rise():
+def flights(bee_seconds):
     diary = Diary()
-    for bee_s in range(12, 60):
-        diary.days(1, bee_s=bee_s, level=-55 + bee_s / 8)
-    assert re.fullmatch("L+N+", states(diary))
+    for bee_s in bee_seconds:
+        diary.days(1, bee_s=bee_s, quieter_db=12)
+    return diary
 
 
-def test_a_cool_spell_is_no_rise_where_the_model_calls_noise_drones():
-    def weather(diary, bee_s):
-        diary.days(1, bee_s=bee_s, drones=0.005 + 0.02 * (60 - bee_s) / bee_s)
+WEATHER = random.Random(1).choices(range(18, 46, 2), k=50)
 
-    diary = Diary()
-    for bee_s in [45, 20, 50, 15, 40, 50] * 7 + [14] * 12:
-        weather(diary, bee_s)
-    days = verdicts(diary)
-    assert days[-1].index_bp > 2 * days[-1].baseline_bp
-    assert not any(day.alert for day in days)
+
+@pytest.mark.parametrize("neighbours", [1, 5])
+def test_a_halved_flight_is_seen_on_the_third_day_and_ends_by_itself(neighbours):
+    halved = flights([*WEATHER[:20], *(each // 2 for each in WEATHER[20:])])
+    others = [flights(WEATHER)] * neighbours
+    assert re.fullmatch("L{6}N{16}F{9}N+", states(halved, *others))
+    assert "F" not in states(halved, *[halved] * neighbours) + states(*others, halved)
+
+
+def test_a_small_or_short_fall_is_nothing_and_a_recovery_ends_the_state():
+    others = [flights([40] * 40)] * 3
+    assert "F" not in states(flights([40] * 20 + [33] * 20), *others)
+    assert "F" not in states(flights([40] * 20 + [10] * 2 + [40] * 18), *others)
+    assert re.fullmatch("L+N+F{3,6}N+", states(flights([40] * 20 + [20] * 4 + [40] * 16), *others))
+
+
+def test_a_fall_that_the_hives_own_scatter_explains_is_nothing():
+    others = [flights([30] * 23)] * 3
+    assert states(flights([30, 30] * 10 + [20] * 3), *others).endswith("F")
+    assert "F" not in states(flights([40, 21] * 10 + [20] * 3), *others)
+
+
+def test_a_hive_that_stays_in_while_its_neighbours_fly_has_fallen():
+    assert states(flights([40] * 20 + [2] * 3), flights([40] * 23)).endswith("TTF")
+
+
+def test_one_neighbour_that_grows_is_no_fall_here():
+    assert "F" not in states(flights([20] * 30), flights([20] * 20 + [45] * 10))
+
+
+def test_alone_only_a_fall_beyond_the_weather_counts_and_not_in_autumn():
+    assert "F" in states(flights([40] * 25 + [15] * 5))
+    assert "F" not in states(flights([*WEATHER[:25], *[18] * 5]))
+    assert "F" not in states(flights([40] * 160 + [15] * 5))
 
 
 def test_a_dead_microphone_is_never_no_drones():
-    diary = Diary().days(10).dead(5).rain(1).days(1)
-    assert states(diary).endswith("NMMMMMMN")
+    diary = Diary().days(10).dead(5).days(1)
+    assert states(diary).endswith("NMMMMMN")
     assert {(day.cause, day.index_bp) for day in verdicts(diary)[10:15]} == {
         (Cause.FAULTS, NO_INDEX)
     }
@@ -109,23 +221,31 @@ def test_a_dead_microphone_is_never_no_drones():
 @pytest.mark.parametrize(
     ("sound", "cause", "expected"),
     [
-        ({"level": -65}, Cause.FADED, "FM{19}"),
-        ({"colour": -20}, Cause.MUFFLED, "FM{19}"),
-        ({"level": -75, "bee_s": 0}, Cause.SILENT, "FFM{18}"),
-        ({"level": -55, "bee_s": 0}, Cause.SILENT, "F{13}M{7}"),
+        ({"level": -65}, Cause.FADED, "TM{39}"),
+        ({"colour": -20}, Cause.MUFFLED, "TM{39}"),
+        ({"level": -75, "bee_s": 0}, Cause.SILENT, "TTM{38}"),
+        ({"level": -58, "bee_s": 0}, Cause.SILENT, "T{13}M{27}"),
+        ({"level": -48, "bee_s": 0}, Cause.UNRECOGNISED, "T{6}M{34}"),
+        ({"level": -48, "bee_s": 0, "model_id_bits": 1}, Cause.UNRECOGNISED, "TTM{38}"),
     ],
 )
-def test_a_blocked_microphone_is_never_no_drones(sound, cause, expected):
-    diary = Diary().days(10).days(20, drones=0, **sound)
+def test_a_blocked_microphone_or_a_deaf_model_is_never_no_drones(sound, cause, expected):
+    diary = spring().days(40, drones=0, **sound)
     assert verdicts(diary)[-1].cause == cause
-    assert all(day.index_bp == NO_INDEX for day in verdicts(diary)[10:])
-    assert re.fullmatch(expected + "N", states(diary.days(1))[10:])
+    assert all(day.index_bp == NO_INDEX for day in verdicts(diary)[50:])
+    assert re.fullmatch(expected + "[NL]", states(diary.days(1))[50:])
+
+
+def test_a_loud_entrance_without_bees_from_the_first_day_is_the_models_fault():
+    last = verdicts(Diary().days(3, bee_s=0, level=-35))[-1]
+    assert (last.cause, last.notices) == (Cause.UNRECOGNISED, Notice.MODEL)
+    assert states(Diary().days(5, bee_s=0, level=-70)) == "TTTTT"
 
 
 def test_the_calibration_is_what_the_microphone_is_judged_against():
     calibrated = {"calibrated_level_db_q8": -38 * 256, "calibrated_tilt_db_q8": -10 * 256}
     diary = Diary(**calibrated).days(3)
-    assert states(diary) == "FMM"
+    assert states(diary) == "TMM"
     assert verdicts(diary)[-1].level_change_db_q8 == -12 * 256
     assert states(diary.change(calibrated_level_db_q8=-50 * 256, setup=1).days(1))[-1] == "L"
 
@@ -137,68 +257,101 @@ def test_a_new_model_may_have_another_scale_but_does_not_hide_a_fade():
 
 
 def test_the_alert_outlasts_a_broken_microphone():
-    diary = Diary().days(20).days(8, drones=0.08).dead(10)
-    assert verdicts(diary)[-1].alert
-    assert states(diary.days(1, drones=0.08)).endswith("MR")
+    diary = spring().days(4, drones=0.25).dead(10)
+    assert verdicts(diary)[-1].notices == Notice.RAISED | Notice.MICROPHONE
+    assert states(diary.days(1, drones=0.25)).endswith("MR")
 
 
-@pytest.mark.parametrize("drones", [0.05, 0.12])
-def test_many_drones_at_mounting_are_not_learnt_as_normal(drones):
-    diary = Diary().days(80, drones=drones)
-    assert states(diary) == "L" * 80
-    assert {(day.cause, day.baseline_bp) for day in verdicts(diary)[20:]} == {
-        (Cause.MANY_DRONES, NO_INDEX)
-    }
-    assert states(diary.days(14, drones=0.01)).endswith("NNN")
-    assert states(diary.days(10, drones=0.05)).endswith("RRR")
-
-
-@pytest.mark.parametrize("drones", [0.04, 0.3])
-@pytest.mark.parametrize(
-    "change", [{"model_id_bits": 7}, {"setup": 7}, {"events": Event.ROUND_THE_CLOCK}]
-)
-def test_a_change_never_raises_the_alert_by_itself(change, drones):
-    diary = Diary().days(30, drones=0.005).change(**change).days(60, drones=drones)
-    assert "R" not in states(diary)
+@pytest.mark.parametrize("mistakes", [None, 0.05])
+def test_a_new_model_alone_is_no_season(mistakes):
+    diary = Diary().days(30, drones=0.01).change(model_id_bits=7)
+    assert set(states(diary.days(60, drones=0.06, mistakes=mistakes))) == {"L", "N"}
     assert verdicts(diary)[30].cause == Cause.CHANGED
+
+
+def test_a_new_model_or_a_moved_microphone_alone_raises_nothing():
+    assert "R" not in states(spring().change(model_id_bits=7).days(30, drones=0.3))
+    moved = spring(calibrated_level_db_q8=-50 * 256).change(calibrated_level_db_q8=-43 * 256)
+    assert "R" not in states(moved.days(30, drones=0.3, level=-43))
+
+
+def test_the_mornings_show_a_rise_that_came_with_a_new_model():
+    diary = Diary().days(30, drones=0.015, mistakes=0.01).change(model_id_bits=7)
+    assert "S" in states(diary.days(6, drones=0.06, mistakes=0.01))
+
+
+def test_calibrating_at_every_visit_hides_nothing():
+    diary = Diary()
+    for visit, drones in enumerate([0.01] * 4 + [0.05]):
+        diary.change(setup=visit).days(6, drones=drones)
+    assert states(diary).endswith("S")
 
 
 def test_a_change_in_the_middle_of_a_day_mixes_nothing():
     records = Diary().days(20).days(1, drones=0.5).records
-    records[-12:] = [replace(each, setup=1, counts=(30, 0, 30)) for each in records[-12:]]
+    records[-12:] = [replace(each, model_id_bits=1, counts=(30, 0, 30)) for each in records[-12:]]
     assert verdicts(records)[-1].index_bp == 0
 
 
-def test_a_rise_is_found_after_a_change_and_a_change_does_not_clear_it():
-    diary = Diary().days(10).change(setup=1).days(14).days(8, drones=0.08)
-    assert states(diary.change(setup=2).days(20, drones=0.08)).endswith("R" * 22)
-    assert states(diary.days(20)).endswith("N")
+def test_a_renamed_sensor_starts_afresh():
+    records = spring().days(30, drones=0.3).records
+    records[50 * 24] = replace(records[50 * 24], events=Event.RENAMED)
+    assert re.fullmatch("L{6}S+N+", states(records)[50:])
 
 
-def test_setting_a_doubted_clock_goes_back_to_the_old_baseline():
-    doubt = {"events": Event.ROUND_THE_CLOCK}
-    diary = Diary().days(20, drones=0.04).days(20, drones=0.005, **doubt).days(5, drones=0.04)
-    assert states(diary).endswith("NNNNNN")
-    # The next time of doubt begins with narrow hours, and so with many drones again.
-    assert "R" not in states(diary.days(15, drones=0.04, **doubt))
+@pytest.mark.parametrize("first_day", [0, HALF_A_YEAR])
+@pytest.mark.parametrize("level", [-48, -58, -80])
+def test_winter_gives_no_advice_and_the_next_spring_is_news_again(first_day, level):
+    diary = Diary().skip(first_day).days(20, drones=0.01).days(190, drones=0.08)
+    diary.days(70, bee_s=0, level=level).days(2).days(70, bee_s=0, level=level)
+    diary.days(25, drones=0.01).days(10, drones=0.08)
+    assert re.fullmatch("T{6}W{139}L{6}N+S+", states(diary)[210:])
+    assert not any(day.notices for day in verdicts(diary)[210:370])
 
 
-def test_a_winter_starts_the_learning_again():
-    diary = Diary().days(20).days(8, drones=0.08).skip(200).days(8)
+def test_winter_ends_in_may_and_hides_no_broken_wire():
+    autumn = Diary().skip(100).days(100).days(100, bee_s=0, level=-60)
+    assert states(autumn.dead(2).days(110, bee_s=0, level=-60))[199:203] == "WMMW"
+    assert states(autumn).endswith("WMMMMMM")
+
+
+def test_a_long_gap_starts_the_learning_again():
+    diary = spring().days(4, drones=0.3).skip(200).days(8)
     assert states(diary).endswith("RLLLLLLNN")
 
 
-def all_day(days, zone_error_h=0):
+def test_a_low_battery_is_never_normal_and_a_warm_day_does_not_mend_it():
+    diary = Diary()
+    for days, battery_mv in [(10, 3900), (1, 3540), (1, 3580), (1, 4100), (1, 0)]:
+        diary.days(days, battery_mv=battery_mv)
+    assert states(diary).endswith("NBBNN")
+
+
+def test_hornets_are_counted_and_told_of_when_they_recur():
+    def told(*seconds):
+        diary = Diary()
+        for each in seconds:
+            diary.days(1, own_counts=(each, 0, 0, 0, 0))
+        days = verdicts(diary)
+        assert [day.hornet_s for day in days] == [24 * each for each in seconds]
+        return [number for number, day in enumerate(days) if Notice.HORNETS in day.notices]
+
+    assert told(3, 0, 3, 0, 0, 3, 0, 0, 0) == [5, 6]
+    assert told(20, 20, *[1] * 10) == []
+
+
+def all_day(days, zone_error_h=0, **fields):
     """A recorder's log, with bees from 7 to 20 h. From day 20, drones fly from 14 to 18 h."""
 
     def counts(day, hour):
-        drone_s = 120 if day >= 20 and 14 <= hour < 18 else 30
+        drone_s = 180 if day >= 20 and 14 <= hour < 18 else 15
         return (1500 - drone_s, drone_s, 2100) if 7 <= hour < 20 else (0, 0, 3600)
 
     return [
         Record(
             time_s=(FIRST_DAY + day) * 86_400 + (hour + zone_error_h) * 3600,
             counts=counts(day, hour),
+            **fields,
         )
         for day in range(days)
         for hour in range(24)
@@ -206,15 +359,24 @@ def all_day(days, zone_error_h=0):
 
 
 def test_listening_all_day_is_judged_by_the_afternoons():
-    assert states(all_day(26)).endswith("NRRRR")
+    assert states(all_day(26)).endswith("NSSSS")
     assert verdicts(all_day(26))[-1].bee_s == 7 * 1500
-    assert states(all_day(15)[:-12]).endswith("NF")
+    assert states(all_day(15)[:-12]).endswith("NT")
 
 
-@pytest.mark.parametrize("zone_error_h", [-12, 8])
-def test_a_wrong_time_zone_does_not_hide_the_drones(zone_error_h):
-    days = verdicts(all_day(35, zone_error_h))
-    assert days[-3].bee_s == 13 * 1500 and days[-3].alert
+@pytest.mark.parametrize(
+    ("zone_error_h", "quality"),
+    [(-12, TimeQuality.GOOD), (8, TimeQuality.GOOD), (3, TimeQuality.DOUBTFUL)],
+)
+def test_a_wrong_time_does_not_hide_the_drones(zone_error_h, quality):
+    days = verdicts(all_day(30, zone_error_h, time_quality=quality))
+    assert days[-3].bee_s == 13 * 1500 and Notice.SEASON_BEGUN in days[-3].notices
+
+
+def test_setting_a_clock_that_spread_the_listening_raises_nothing():
+    spread = all_day(50, time_quality=TimeQuality.DOUBTFUL)
+    afternoons = [each for each in all_day(70)[50 * 24 :] if 13 <= each.time_s // 3600 % 24 < 18]
+    assert re.fullmatch("L+N+S+N+", states(spread + afternoons))
 
 
 def test_days_end_at_local_midnight():
@@ -227,31 +389,42 @@ def test_a_clock_that_is_set_back_makes_no_day_twice_and_a_wild_one_stops_nothin
     assert len(verdicts(Diary().days(3).skip(5000).days(1).skip(-5000).days(3))) == 7
 
 
-def test_the_host_gets_the_same_verdicts_from_the_emulated_processor():
-    diary = Diary().days(30).rain(3).days(20, drones=0.09).dead(2).days(20, level=-70)
+def test_the_hosts_own_build_agrees_and_only_bursts_count():
+    diary = spring().rain(3).days(20, drones=0.3).dead(2).days(20, level=-70)
+    expected = verdicts(diary)
     diary.records.insert(50, Record(kind=RecordKind.CLOCK_SET, time_s=5, counts=(0, 900, 0)))
-    assert judge(diary.records) == verdicts(diary)
+    assert judge(diary.records) == expected
     assert judge([]) == []
+
+
+def test_more_of_the_log_changes_no_earlier_day():
+    logs = [flights(random.Random(seed).choices(range(5, 50), k=40)).records for seed in range(4)]
+    assert verdicts(*(log[: 25 * 24] for log in logs)) == verdicts(*logs)[:25]
 
 
 counts = st.one_of(st.integers(0, 65_535), st.sampled_from([0, 1, 100, 65_535]))
 levels = st.sampled_from([NO_LEVEL, -32_767, 0, 32_767])
 
 
+@settings(max_examples=40)
 @given(
     st.lists(st.tuples(counts, counts, counts), min_size=1, max_size=8),
     st.lists(st.sampled_from([0, 1, 1, 1, 1, 1, -9, 70]), min_size=1, max_size=7),
     st.lists(levels, min_size=1, max_size=3),
-    st.sampled_from([0, 1_800_000_000, 2**32 - 86_400 * 40]),
+    st.sampled_from([0, 1_800_025_200, 2**32 - 86_400 * 40]),
     st.integers(-32_768, 32_767),
+    st.integers(1, 20),
 )
-def test_no_record_overflows_anything(days, steps, decibels, time_s, offset):
-    records = []
+def test_no_record_overflows_anything(days, steps, decibels, time_s, offset, lasting):
+    logs = [], []
     for day in range(90):
         time_s = (time_s + 86_400 * steps[day % len(steps)]) % 2**32
         level = decibels[day // 30 % len(decibels)]
-        record = Record(time_s=time_s, utc_offset_min=offset, counts=days[day % len(days)])
-        records += [replace(record, level_db_q8=level, worker_level_db_q8=level)] * 3
-    for day in verdicts(records):
+        for place, log in enumerate(logs):
+            for hour in (0, 3, 6):
+                heard = days[(day // lasting + place + hour // 6) % len(days)]
+                at = {"time_s": (time_s + 3600 * hour) % 2**32, "utc_offset_min": offset}
+                log.append(Record(counts=heard, level_db_q8=level, worker_level_db_q8=level, **at))
+    for day in verdicts(*logs):
         assert day.flying == (day.index_bp != NO_INDEX)
         assert not day.flying or day.index_bp == day.drone_s * 10_000 // day.bee_s

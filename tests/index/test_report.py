@@ -17,8 +17,8 @@ def apiary(tmp_path_factory):
     folder = tmp_path_factory.mktemp("apiary")
     log, page = folder / "log.csv", folder / "page.html"
     Diary(battery_mv=3500).days(30).write(log, HOSTILE, "a")
-    Diary().days(20).days(10, drones=0.1).write(log, "Roof", "b")
-    broken = Diary().days(10).skip(3).days(1, events=Event.BROWN_OUT).dead(6)
+    Diary().days(24, drones=0.1).days(6, drones=0.3).write(log, "Roof", "b")
+    broken = Diary().days(10).skip(3).days(1, events=Event.BROWN_OUT).dead(16)
     broken.write(log, "Garden", "c")
     return run_json("report", log, log, "-o", page), page
 
@@ -29,7 +29,7 @@ def test_the_hives_that_need_a_visit_come_first(apiary):
     assert "queen cells" in raised["advice"]
     assert (broken["state"], broken["since"]) == ("check_microphone", "2026-04-15")
     assert broken["index"] is None and broken["gaps"] == [["2026-04-11", "2026-04-13"]]
-    assert (normal["state"], normal["battery_mv"]) == ("normal", 3500)
+    assert (normal["state"], normal["battery_mv"]) == ("low_battery", 3500)
     assert [day["bee_s"] for day in normal["days"]] == [720] * 30
 
 
@@ -38,10 +38,9 @@ def test_the_page_says_it_in_words_and_needs_nothing_else(apiary):
     for words in (
         "Look for queen cells",
         "Charge or change the battery",
-        "Nothing has been heard since 20 Apr",
         "No listening: 11 Apr to 13 Apr",
         "The supply dipped: 14 Apr",
-        "a dead signal: 15 Apr to 20 Apr",
+        "a dead signal: 15 Apr to 30 Apr",
         "has not been validated",
     ):
         assert words in page

@@ -21,8 +21,10 @@ def apiary(project):
 def test_a_rise_raises_the_alert_on_the_sensor_and_in_the_report(apiary, seed):
     hive = Hive(seed, DAYS, rise=Rise(start_day=45, days=14))
     season = apiary.run(DAYS, hive.hours(), VISITS, fast_ppm=-20_000)
-    assert season.verdict.alert and season.verdict in judge(season.stored)[-2:]
-    first = next(day.day - FIRST_DAY for day in judge(season.records) if day.alert)
+    assert season.verdict in judge(season.stored)[-2:]
+    first = next(
+        day.day - FIRST_DAY for day in judge(season.records) if day.state == State.SEASON_BEGUN
+    )
     assert 45 < first <= hive.flying_day(5, 59)
 
 

@@ -2,97 +2,109 @@
 
 #include <string.h>
 
-#include "dsp/hvt_crc.h"
 #include "dsp/hvt_fixed.h"
+#include "formats/hvt_settings.h"
+#include "storage/hvt_record.h"
 
 enum {
     DAY_S = 86400,
-    AFTERNOON_FROM_S = 12 * 3600,
-    AFTERNOON_UNTIL_S = 19 * 3600,
-    AFTERNOON_PERCENT = 40,
-    DRONE_WEIGHT = 10,
-    FADING_DAYS = 8,
-    /* With fewer bees than one second in this many, most of those counted may be mistakes. */
-    SPARSEST_FLIGHT = 8,
-    FEWEST_BEE_S = 100,
-    MANY_DRONES_BP = 450,
-    SURE_AFTER_DAYS = 24,
-    UNCERTAINTY_BP_A_DAY = 12,
-    CALM_DAYS = 7,
-    /* After a winter the colony is another one. */
-    FORGET_AFTER_DAYS = 60,
     /* Setting the clock may turn it back across midnight. That begins no new day. */
     MOST_DAYS_BACK = 4,
+    /* After this long without flight, the colony is another one. */
+    FORGET_AFTER_DAYS = 60,
+    /* Where there is no winter, a year has a new season all the same. */
+    LONGEST_SEASON_DAYS = 270,
+    /* A calibration that finds the workers this much louder or fainter follows a move. */
+    MOVED_DB_Q8 = 6 * 256,
+    WINTER_AFTER_DAYS = 7,
+    /* In any month, where nothing has shown yet which hemisphere this is. */
+    WINTER_ANYWHERE_AFTER_DAYS = 28,
+    LAST_WEEK = 0x7F,
+    SPRING_FLYING_DAYS = 4,
+    /* A model calls some noise a hornet, so a hornet day needs more than that. */
+    HORNET_PERCENT = 2,
+    FEWEST_HORNET_S = 10,
+    RECURRING_DAYS = 3,
+    /* A warm afternoon lifts a cell's voltage a little, and must not end the warning. */
+    RECHARGED_MV = 100,
 };
+
+static void start_colony(hvt_index *index) {
+    memset(&index->colony, 0, sizeof index->colony);
+    hvt_mic_health_start(&index->colony.health);
+    index->verdict = (hvt_verdict){
+        .index_bp = HVT_NO_INDEX,
+        .baseline_bp = HVT_NO_INDEX,
+        .level_change_db_q8 = HVT_NO_LEVEL,
+        .tilt_change_db_q8 = HVT_NO_LEVEL,
+        .measures_q8 = {HVT_NO_LEVEL, HVT_NO_LEVEL, HVT_NO_LEVEL},
+    };
+}
 
 void hvt_index_start(hvt_index *index) {
     memset(index, 0, sizeof *index);
-    hvt_mic_health_start(&index->mic_health);
-    index->verdict.index_bp = index->verdict.baseline_bp = HVT_NO_INDEX;
-    index->verdict.level_change_db_q8 = index->verdict.tilt_change_db_q8 = HVT_NO_LEVEL;
+    index->calibrated_level_db_q8 = HVT_NO_LEVEL;
+    start_colony(index);
 }
 
-static uint32_t add_activity(uint32_t activity, const hvt_day_counts *counts) {
-    return activity - activity / FADING_DAYS + counts->bee_s + DRONE_WEIGHT * counts->drone_s;
+static void forget_season(hvt_colony *colony) {
+    memset(&colony->drones, 0, sizeof colony->drones);
+    memset(&colony->flight, 0, sizeof colony->flight);
 }
 
-/* Mornings only thin the drones out, so a sensor that listens all day is judged by its afternoons.
- * Where little happens in those, the hours or the time zone are others, and the whole day counts.
- */
-static const hvt_day_counts *choose_hours(hvt_index *index) {
-    index->afternoon_activity = add_activity(index->afternoon_activity, &index->afternoon);
-    index->all_activity = add_activity(index->all_activity, &index->today);
-    const bool whole_day = (uint64_t)index->afternoon_activity * 100 <
-                           (uint64_t)index->all_activity * AFTERNOON_PERCENT;
-    index->conditions = index->setting ^ whole_day;
-    return whole_day ? &index->today : &index->afternoon;
+static bool is_in(const hvt_index *index, hvt_months months) {
+    return hvt_calendar_is_in(&index->calendar, index->day, months);
 }
 
-static void start_counting(hvt_index *index) {
-    memset(&index->today, 0, sizeof index->today);
-    index->afternoon = index->today;
-}
-
-static void remember_today(hvt_index *index, const hvt_day_counts *today) {
-    if (index->past_count == HVT_TREND_MOST_DAYS) {
-        index->past_count--;
-        for (int i = 0; i < index->past_count; i++) {
-            index->past[i] = index->past[i + 1];
-        }
+static void follow_winter(hvt_index *index, bool neighbours_fly) {
+    hvt_colony *const colony = &index->colony;
+    const hvt_mic_health *const health = &colony->health;
+    const bool anywhere = !hvt_calendar_knows_hemisphere(&index->calendar) &&
+                          health->beeless_days >= WINTER_ANYWHERE_AFTER_DAYS &&
+                          health->silent_days == 0 && health->loud_days == 0;
+    if (colony->is_winter) {
+        colony->is_winter =
+            __builtin_popcount(colony->flown_days & LAST_WEEK) < SPRING_FLYING_DAYS &&
+            (is_in(index, HVT_MONTHS_WINTER_LASTS) || anywhere);
+    } else if (!neighbours_fly && health->beeless_days >= WINTER_AFTER_DAYS) {
+        colony->is_winter = is_in(index, HVT_MONTHS_WINTER_BEGINS) || anywhere;
     }
-    hvt_past_day *day = &index->past[index->past_count++];
-    day->conditions = index->conditions;
-    day->set_aside = false;
-    day->heard.index_bp = (uint16_t)((uint64_t)today->drone_s * HVT_INDEX_SCALE / today->bee_s);
-    day->heard.others_q8 = (uint16_t)((uint64_t)today->other_s * 256 / today->bee_s);
-    day->heard.bee_s = (uint16_t)(today->bee_s < UINT16_MAX ? today->bee_s : UINT16_MAX);
-    index->verdict.index_bp = day->heard.index_bp;
-    index->last_flying_day = index->day;
+    if (colony->is_winter) {
+        forget_season(colony);
+    }
+    if (colony->is_winter ||
+        (!neighbours_fly && health->beeless_days > 0 && is_in(index, HVT_MONTHS_WINTER_BEGINS))) {
+        hvt_mic_health_excuse_absence(&colony->health);
+    }
 }
 
-static bool is_comparable(const hvt_index *index, const hvt_past_day *day) {
-    return day->conditions == index->conditions && !day->set_aside;
-}
-
-/* Counts among the comparable days, from the oldest. */
-static void set_aside(hvt_index *index, int first, int end) {
-    for (int i = 0, place = 0; i < index->past_count; i++) {
-        if (is_comparable(index, &index->past[i])) {
-            index->past[i].set_aside = place >= first && place < end;
-            place++;
+static void judge_drones(hvt_index *index, const hvt_day *day) {
+    hvt_colony *const colony = &index->colony;
+    if (colony->drones.season_days > 0 && index->day - colony->season_day > LONGEST_SEASON_DAYS) {
+        forget_season(colony);
+    }
+    const bool had_begun = colony->drones.season_days > 0;
+    hvt_drones_judge(&colony->drones, day);
+    if (!had_begun && colony->drones.season_days > 0) {
+        colony->season_day = index->day;
+        if (colony->drones.season_cause == HVT_CAUSE_ROSE) {
+            hvt_calendar_note_spring(&index->calendar, index->day);
         }
     }
 }
 
-static bool has_calmed(const hvt_index *index) {
-    int32_t days = 0, sum_bp = 0;
-    for (int i = index->past_count - 1; i >= 0 && days < CALM_DAYS; i--) {
-        if (index->past[i].conditions == index->conditions) {
-            sum_bp += hvt_trend_adjusted_bp(&index->rise.baseline, &index->past[i].heard);
-            days++;
-        }
-    }
-    return days == CALM_DAYS && sum_bp < CALM_DAYS * index->rise.ends_below_bp;
+static uint8_t notices_of(const hvt_index *index) {
+    const hvt_colony *const colony = &index->colony;
+    const uint8_t cause = colony->health.cause;
+    const bool hornets = __builtin_popcount(colony->hornet_days & LAST_WEEK) >= RECURRING_DAYS;
+    return (uint8_t)((colony->drones.raised_days > 0 ? HVT_NOTICE_RAISED : 0) |
+                     (colony->flight.fallen_days > 0 ? HVT_NOTICE_FLIGHT_FELL : 0) |
+                     (colony->drones.announcing ? HVT_NOTICE_SEASON_BEGUN : 0) |
+                     (cause == HVT_CAUSE_UNRECOGNISED ? HVT_NOTICE_MODEL
+                      : cause != HVT_CAUSE_NONE       ? HVT_NOTICE_MICROPHONE
+                                                      : 0) |
+                     (index->battery_low ? HVT_NOTICE_LOW_BATTERY : 0) |
+                     (hornets ? HVT_NOTICE_HORNETS : 0));
 }
 
 static void conclude(hvt_verdict *verdict, uint8_t state, uint8_t cause) {
@@ -100,94 +112,93 @@ static void conclude(hvt_verdict *verdict, uint8_t state, uint8_t cause) {
     verdict->cause = cause;
 }
 
-static void raise_alert(hvt_index *index, const hvt_trend *trend) {
-    const int32_t baseline_bp = trend->baseline.index_bp;
-    index->verdict.alert = true;
-    index->rise.conditions = index->conditions;
-    index->rise.baseline = trend->baseline;
-    index->rise.ends_below_bp = baseline_bp + (trend->recent_bp - baseline_bp) / 3;
-}
-
-static void show_baseline(hvt_verdict *verdict, int32_t baseline_bp) {
-    verdict->baseline_bp = (uint16_t)hvt_min(baseline_bp, HVT_INDEX_SCALE);
-}
-
-static void judge_drones(hvt_index *index) {
-    hvt_verdict *verdict = &index->verdict;
-    if (verdict->alert && index->rise.conditions == index->conditions) {
-        show_baseline(verdict, index->rise.baseline.index_bp);
-        if (!has_calmed(index)) {
-            index->past[index->past_count - 1].set_aside = true;
-            return;
-        }
-        verdict->alert = false;
-    }
-
-    hvt_flying_day days[HVT_TREND_MOST_DAYS];
-    int count = 0;
-    for (int i = 0; i < index->past_count; i++) {
-        if (is_comparable(index, &index->past[i])) {
-            days[count++] = index->past[i].heard;
-        }
-    }
-    verdict->baseline_bp = HVT_NO_INDEX;
-    if (count < HVT_TREND_BASELINE_DAYS) {
-        conclude(verdict, HVT_STATE_LEARNING, index->changed ? HVT_CAUSE_CHANGED : HVT_CAUSE_NONE);
-        return;
-    }
-
-    const hvt_trend trend = hvt_trend_find(days, count);
-    const int first_recent = count - trend.recent_days;
-    if (trend.recent_days > 0 && trend.recent_bp > trend.baseline.index_bp) {
-        raise_alert(index, &trend);
-        set_aside(index, first_recent, count);
-        show_baseline(verdict, trend.baseline.index_bp);
-    } else if (trend.busiest_bp >= MANY_DRONES_BP) {
-        if (trend.recent_days >= HVT_TREND_BASELINE_DAYS) {
-            set_aside(index, 0, first_recent);
-        }
-        /* A few days just over the limit may be chance, so they only prolong the learning. */
-        const int32_t uncertainty_bp = UNCERTAINTY_BP_A_DAY * hvt_max(0, SURE_AFTER_DAYS - count);
-        const bool sure = trend.busiest_bp >= MANY_DRONES_BP + uncertainty_bp;
-        conclude(verdict, HVT_STATE_LEARNING, sure ? HVT_CAUSE_MANY_DRONES : HVT_CAUSE_NONE);
+static void choose_state(hvt_index *index) {
+    const hvt_colony *const colony = &index->colony;
+    const hvt_drones *const drones = &colony->drones;
+    hvt_verdict *const verdict = &index->verdict;
+    const uint8_t notices = verdict->notices = notices_of(index);
+    verdict->alert = (notices & HVT_NOTICE_RAISED) != 0;
+    verdict->baseline_bp = drones->has_baseline ? drones->baseline_bp : HVT_NO_INDEX;
+    verdict->excess_q8 = verdict->alert                     ? drones->raised_by_q8
+                         : notices & HVT_NOTICE_FLIGHT_FELL ? colony->flight.fell_by_q8
+                                                            : 0;
+    if (colony->health.cause != HVT_CAUSE_NONE) {
+        conclude(verdict, HVT_STATE_CHECK_MICROPHONE, colony->health.cause);
+    } else if (verdict->alert) {
+        conclude(verdict, HVT_STATE_RAISED, HVT_CAUSE_ROSE);
+    } else if (notices & HVT_NOTICE_FLIGHT_FELL) {
+        conclude(verdict, HVT_STATE_FLIGHT_FELL, HVT_CAUSE_NONE);
+    } else if (notices & HVT_NOTICE_LOW_BATTERY) {
+        conclude(verdict, HVT_STATE_LOW_BATTERY, HVT_CAUSE_NONE);
+    } else if (notices & HVT_NOTICE_SEASON_BEGUN) {
+        conclude(verdict, HVT_STATE_SEASON_BEGUN, drones->season_cause);
+    } else if (colony->is_winter) {
+        conclude(verdict, HVT_STATE_WINTER, HVT_CAUSE_NONE);
+    } else if (!verdict->flying) {
+        conclude(verdict, HVT_STATE_TOO_LITTLE_DATA, HVT_CAUSE_FEW_BEES);
+    } else if (!drones->has_baseline) {
+        const bool changed = hvt_history_comparable(&drones->history) < drones->history.count;
+        conclude(verdict, HVT_STATE_LEARNING, changed ? HVT_CAUSE_CHANGED : HVT_CAUSE_NONE);
     } else {
-        verdict->alert = false;
-        show_baseline(verdict, trend.baseline.index_bp);
         conclude(verdict, HVT_STATE_NORMAL, HVT_CAUSE_NONE);
     }
 }
 
+static uint8_t push_day(uint8_t days, bool today) {
+    return (uint8_t)(days << 1 | today);
+}
+
 static void finish_day(hvt_index *index) {
-    hvt_verdict *verdict = &index->verdict;
-    if (index->past_count > 0 && index->day - index->last_flying_day > FORGET_AFTER_DAYS) {
-        index->past_count = 0;
-        index->changed = false;
-        verdict->alert = false;
-        verdict->baseline_bp = HVT_NO_INDEX;
+    hvt_colony *const colony = &index->colony;
+    hvt_verdict *const verdict = &index->verdict;
+    const hvt_neighbours *const neighbours = &index->neighbours;
+    const bool has_neighbours = neighbours->day == index->day && neighbours->listening > 0;
+    const bool neighbours_fly = has_neighbours && 2 * neighbours->flying > neighbours->listening;
+    if (index->day - colony->last_flying_day > FORGET_AFTER_DAYS) {
+        forget_season(colony);
     }
-    const hvt_day_counts *counts = choose_hours(index);
+
+    hvt_day day;
+    const bool bees_flew = hvt_day_finish(&colony->counter, &day, verdict);
+    const bool flying =
+        hvt_mic_health_finish_day(&colony->health, bees_flew, neighbours_fly, verdict);
+    /* A hive that stays in while its neighbours fly has a flight too, if it could be heard. */
+    const bool stayed_in = !bees_flew && neighbours_fly && verdict->heard_s > 0 &&
+                           colony->health.cause == HVT_CAUSE_NONE &&
+                           colony->health.silent_days == 0 && colony->health.loud_days == 0;
     verdict->day = (uint16_t)index->day;
-    verdict->bee_s = counts->bee_s;
-    verdict->drone_s = counts->drone_s;
-    verdict->index_bp = HVT_NO_INDEX;
-    verdict->flying =
-        hvt_mic_health_finish_day(&index->mic_health, counts->bee_s >= FEWEST_BEE_S, verdict);
-    if (verdict->flying) {
-        remember_today(index, counts);
-        judge_drones(index);
-    } else {
-        conclude(verdict, HVT_STATE_TOO_LITTLE_DATA, HVT_CAUSE_FEW_BEES);
+    verdict->flying = flying;
+    verdict->changes = day.changes = index->changes;
+    verdict->index_bp =
+        flying ? (uint16_t)((uint64_t)verdict->drone_s * HVT_INDEX_SCALE / verdict->bee_s)
+               : HVT_NO_INDEX;
+    for (int measure = 0; measure < HVT_MEASURES; measure++) {
+        verdict->measures_q8[measure] = flying ? day.measures_q8[measure] : HVT_NO_LEVEL;
+        day.neighbours_q8[measure] =
+            has_neighbours ? neighbours->measures_q8[measure] : HVT_NO_LEVEL;
     }
-    if (index->mic_health.cause != HVT_CAUSE_NONE) {
-        conclude(verdict, HVT_STATE_CHECK_MICROPHONE, index->mic_health.cause);
-    } else if (verdict->alert) {
-        conclude(verdict, HVT_STATE_RAISED, HVT_CAUSE_ROSE);
+    colony->flown_days = push_day(colony->flown_days, flying);
+    colony->hornet_days = push_day(colony->hornet_days, verdict->hornet_s >= FEWEST_HORNET_S &&
+                                                            verdict->hornet_s * 100 >=
+                                                                verdict->heard_s * HORNET_PERCENT);
+    if (flying || colony->health.cause == HVT_CAUSE_NONE) {
+        hvt_calendar_note_day(&index->calendar, index->day, flying);
     }
-    start_counting(index);
+    follow_winter(index, neighbours_fly);
+    if (flying && !colony->is_winter) {
+        colony->last_flying_day = index->day;
+        judge_drones(index, &day);
+    }
+    if ((has_neighbours ? neighbours_fly && (flying || stayed_in) : flying) && !colony->is_winter &&
+        day.measures_q8[HVT_MEASURE_FLIGHT] != HVT_NO_LEVEL) {
+        hvt_flight_judge(&colony->flight, &day, has_neighbours ? neighbours->flying : 0,
+                         is_in(index, HVT_MONTHS_OF_ANY_SWARM));
+    }
+    choose_state(index);
 }
 
 static uint32_t local_time_s(const hvt_index *index, uint32_t time_s) {
-    const int64_t local_s = (int64_t)time_s + 60 * index->utc_offset_min;
+    const int64_t local_s = (int64_t)time_s + 60 * index->calendar.utc_offset_min;
     return local_s < 0 ? 0 : local_s > UINT32_MAX ? UINT32_MAX : (uint32_t)local_s;
 }
 
@@ -200,59 +211,84 @@ bool hvt_index_reach(hvt_index *index, uint32_t time_s) {
     if (!index->started || (day <= index->day && day >= index->day - MOST_DAYS_BACK)) {
         return false;
     }
-    finish_day(index);
-    index->day = day;
-    return true;
-}
-
-/* Listening widens while the clock is in doubt, which thins the drones out. A later time of doubt
- * begins narrow again, so it cannot be compared with an earlier one. */
-static uint32_t setting_of(hvt_index *index, const hvt_record *record) {
-    const bool time_uncertain = (record->events & HVT_EVENT_ROUND_THE_CLOCK) != 0 ||
-                                record->time_quality == HVT_TIME_QUALITY_LOST ||
-                                record->time_quality == HVT_TIME_QUALITY_DOUBTFUL;
-    index->uncertain_spells += time_uncertain && !index->time_uncertain;
-    index->time_uncertain = time_uncertain;
-    const uint64_t parts[] = {record->model_id_bits, record->setup,
-                              time_uncertain ? index->uncertain_spells : 0};
-    return hvt_crc32(0, parts, sizeof parts);
-}
-
-static void add_burst(hvt_day_counts *day, const hvt_day_counts *burst) {
-    day->bee_s += burst->bee_s;
-    day->drone_s += burst->drone_s;
-    day->other_s += burst->other_s;
-}
-
-bool hvt_index_add(hvt_index *index, const hvt_record *record) {
-    if (record->kind != HVT_RECORD_KIND_LISTENED) {
-        return false;
+    /* A day without a burst gets no verdict, just as when the log is fed again. */
+    const bool listened = index->listened_today;
+    if (listened) {
+        finish_day(index);
     }
-    const uint32_t setting = setting_of(index, record);
-    index->utc_offset_min = record->utc_offset_min;
-    const bool finished = hvt_index_reach(index, record->time_s);
+    for (int32_t skipped = listened; skipped < hvt_min(day - index->day, 8); skipped++) {
+        index->colony.flown_days = push_day(index->colony.flown_days, false);
+        index->colony.hornet_days = push_day(index->colony.hornet_days, false);
+    }
+    index->listened_today = false;
+    index->day = day;
+    return listened;
+}
+
+/* Another model, or another place for the microphone, counts on another scale. */
+static void note_changes(hvt_index *index, const hvt_record *burst) {
+    const int32_t level_q8 = burst->calibrated_level_db_q8;
+    const int32_t moved_q8 = level_q8 - index->calibrated_level_db_q8;
+    const bool moved = level_q8 != HVT_NO_LEVEL && index->calibrated_level_db_q8 != HVT_NO_LEVEL &&
+                       hvt_max(moved_q8, -moved_q8) >= MOVED_DB_Q8;
+    if (index->started && (moved || burst->model_id_bits != index->model_id_bits)) {
+        index->changes++;
+        hvt_day_restart(&index->colony.counter);
+        memset(&index->colony.flight, 0, sizeof index->colony.flight);
+    }
+    index->model_id_bits = burst->model_id_bits;
+    index->calibrated_level_db_q8 = (int16_t)level_q8;
+}
+
+static void add_burst(hvt_index *index, const hvt_record *burst) {
+    hvt_colony *const colony = &index->colony;
+    const uint32_t bee_s = (uint32_t)burst->counts[0] + burst->counts[1];
+    note_changes(index, burst);
     if (!index->started) {
         index->started = true;
-        index->day = local_day(index, record->time_s);
+        index->day = index->first_day = local_day(index, burst->time_s);
     }
-    if (setting != index->setting) {
-        index->setting = setting;
-        index->changed = index->past_count > 0;
-        index->afternoon_activity = index->all_activity = 0;
-        start_counting(index);
+    index->listened_today = true;
+    index->last_burst_s = burst->time_s;
+    index->bees_in_last_burst = hvt_bees_flew(bee_s, bee_s + burst->counts[2]);
+    hvt_day_add(&colony->counter, burst, local_time_s(index, burst->time_s) % DAY_S);
+    /* Mornings are quieter, and would pass for a fading microphone. */
+    if (burst->kind == HVT_RECORD_KIND_LISTENED) {
+        hvt_mic_health_add(&colony->health, burst, index->bees_in_last_burst);
     }
+    for (int slot = 0; slot < HVT_MOST_OWN_CLASSES; slot++) {
+        colony->counter.today.hornet_s +=
+            (index->hornet_slots >> slot & 1) * burst->own_counts[slot];
+    }
+}
 
-    const hvt_day_counts burst = {(uint32_t)record->counts[0] + record->counts[1],
-                                  record->counts[1], record->counts[2]};
-    const bool bees_flew = burst.bee_s * SPARSEST_FLIGHT >= burst.bee_s + burst.other_s;
-    const uint32_t of_day_s = local_time_s(index, record->time_s) % DAY_S;
-    hvt_mic_health_add(&index->mic_health, record, bees_flew);
-    if (bees_flew) {
-        add_burst(&index->today, &burst);
-        if (index->time_uncertain ||
-            (of_day_s >= AFTERNOON_FROM_S && of_day_s < AFTERNOON_UNTIL_S)) {
-            add_burst(&index->afternoon, &burst);
-        }
+static void note_class_name(hvt_index *index, const hvt_record *record) {
+    const hvt_name name = *HVT_RECORD_BODY(record, const hvt_name);
+    if (name.slot < HVT_MOST_OWN_CLASSES) {
+        const bool is_hornet = memcmp(name.name, "hornet", sizeof "hornet") == 0;
+        index->hornet_slots =
+            (uint8_t)((index->hornet_slots & ~(1 << name.slot)) | is_hornet << name.slot);
     }
-    return finished;
+}
+
+/* The warning comes some days before the sensor stops, while its radio still works. */
+static void note_battery(hvt_index *index, uint16_t battery_mv) {
+    const int32_t limit_mv = HVT_RECOVERED_BATTERY_MV + (index->battery_low ? RECHARGED_MV : 0);
+    index->battery_low = battery_mv >= HVT_NO_BATTERY_MV && battery_mv < limit_mv;
+}
+
+void hvt_index_add(hvt_index *index, const hvt_record *record) {
+    if (record->events & HVT_EVENT_RENAMED) {
+        start_colony(index);
+        index->listened_today = false;
+    }
+    if (record->kind == HVT_RECORD_KIND_NAME) {
+        note_class_name(index, record);
+    }
+    if (hvt_record_is_burst(record)) {
+        index->calendar.utc_offset_min = record->utc_offset_min;
+        hvt_index_reach(index, record->time_s);
+        add_burst(index, record);
+        note_battery(index, record->battery_mv);
+    }
 }

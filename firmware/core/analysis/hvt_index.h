@@ -1,63 +1,53 @@
-/* The daily drone index and its alert. All of it follows from the log's records, so feeding the
- * log again rebuilds it. The struct holds no pointer, and may sleep in RTC memory. */
+/* Judges a hive day by day. All of it follows from the log's records, so feeding the log again
+ * rebuilds it. The struct holds no pointer, and may sleep in RTC memory. */
 #ifndef HVT_INDEX_H
 #define HVT_INDEX_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
+#include "analysis/hvt_calendar.h"
+#include "analysis/hvt_day.h"
+#include "analysis/hvt_drones.h"
+#include "analysis/hvt_flight.h"
 #include "analysis/hvt_mic_health.h"
-#include "analysis/hvt_trend.h"
-#include "formats/hvt_records.h"
-#include "formats/hvt_states.h"
 
+/* What belongs to one colony, and is forgotten when the sensor moves to another. */
 typedef struct {
-    uint32_t conditions; /* a hash: only days with the same are compared */
-    hvt_flying_day heard;
-    bool set_aside; /* from a time of many drones, and so no part of any baseline */
-} hvt_past_day;
+    hvt_day_counter counter;
+    hvt_mic_health health;
+    hvt_drones drones;
+    hvt_flight flight;
+    int32_t last_flying_day;
+    int32_t season_day;  /* on which the drones' season began */
+    uint8_t flown_days;  /* one bit a day, the latest lowest */
+    uint8_t hornet_days; /* the same */
+    bool is_winter;
+} hvt_colony;
 
-/* Seconds of the day's bursts in which bees flew. */
-typedef struct {
-    uint32_t bee_s;
-    uint32_t drone_s;
-    uint32_t other_s;
-} hvt_day_counts;
-
-typedef struct {
-    uint32_t conditions;
-    hvt_baseline baseline;
-    int32_t ends_below_bp;
-} hvt_rise;
-
-/* Only `verdict` and `today` are for reading. */
+/* Other layers only read `verdict`. */
 typedef struct {
     hvt_verdict verdict; /* of the last finished day */
-    hvt_day_counts today;
-    hvt_day_counts afternoon;
-    uint32_t afternoon_activity; /* these two fade from day to day */
-    uint32_t all_activity;
+    /* A host that knows the apiary sets this before the day finishes. */
+    hvt_neighbours neighbours;
+    uint8_t hornet_slots; /* a bit for each of a record's `own_counts` that is hornets */
     bool started;
-    bool changed;
-    bool time_uncertain;
-    uint8_t past_count;
-    int16_t utc_offset_min;
+    bool listened_today;
+    bool battery_low;
+    bool bees_in_last_burst;
+    uint8_t changes;
+    int16_t calibrated_level_db_q8;
     int32_t day;
-    int32_t last_flying_day;
-    uint32_t uncertain_spells;
-    uint32_t setting;    /* a hash of the model, the setup and the time of doubt */
-    uint32_t conditions; /* that, and which hours the last day was judged by */
-    hvt_mic_health mic_health;
-    hvt_rise rise; /* what set the alert off */
-    hvt_past_day past[HVT_TREND_MOST_DAYS];
+    int32_t first_day;
+    uint32_t last_burst_s;
+    uint64_t model_id_bits;
+    hvt_calendar calendar;
+    hvt_colony colony;
 } hvt_index;
 
 void hvt_index_start(hvt_index *index);
 
-/* Takes each record of any kind, in the log's order. True if a day finished before it. */
-bool hvt_index_add(hvt_index *index, const hvt_record *record);
+/* Takes each record of any kind, in the log's order. */
+void hvt_index_add(hvt_index *index, const hvt_record *record);
 
-/* Finishes the day if this Unix time is past its local midnight, and then returns true. */
+/* Finishes the day if this Unix time is past its local midnight. True if that gave a verdict. */
 bool hvt_index_reach(hvt_index *index, uint32_t time_s);
 
 #endif

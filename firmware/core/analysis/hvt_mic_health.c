@@ -11,9 +11,16 @@ enum {
     /* About as much spectral tilt as a model is trained to bear. */
     TILTED_Q8 = 6 * DB_Q8,
     SILENT_Q8 = -20 * DB_Q8,
+    /* An entrance this near the workers' level has bees at it, or heavy rain. */
+    LOUD_Q8 = -6 * DB_Q8,
+    /* The same where no worker has ever been heard. */
+    LOUD_LEVEL_Q8 = -60 * DB_Q8,
     REFERENCE_DAYS = 5,
     ALTERED_DAYS = 2,
     SILENT_DAYS = 3,
+    /* A model that has never heard a bee, or whose neighbours do, is doubted sooner. */
+    LOUD_DAYS = 3,
+    LOUD_DAYS_IF_PROVEN = 7,
     /* Longer than a spell of bad weather. */
     BEELESS_DAYS = 14,
 };
@@ -68,6 +75,7 @@ static void change_scale(hvt_descriptor *descriptor) {
 void hvt_mic_health_start(hvt_mic_health *health) {
     memset(health, 0, sizeof *health);
     health->level.calibrated_q8 = health->tilt.calibrated_q8 = HVT_NO_LEVEL;
+    health->last_workers_q8 = HVT_NO_LEVEL;
 }
 
 void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool bees_flew) {
@@ -75,6 +83,8 @@ void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool b
     const uint32_t counted_s = worker_s + record->counts[1] + record->counts[2];
     if (record->model_id_bits != health->model_id_bits) {
         health->model_id_bits = record->model_id_bits;
+        health->model_heard_bees = false;
+        health->loud_days = 0;
         change_scale(&health->level);
         change_scale(&health->tilt);
     }
@@ -93,36 +103,60 @@ static bool below(int32_t change_q8, int32_t limit_q8) {
     return change_q8 != HVT_NO_LEVEL && change_q8 < limit_q8;
 }
 
+static uint16_t count_day(uint16_t days_in_a_row, bool counts) {
+    return (uint16_t)(counts ? hvt_min(days_in_a_row + 1, UINT16_MAX) : 0);
+}
+
 static bool judge_bees(hvt_mic_health *health, const hvt_verdict *verdict) {
     const int32_t tilt_q8 = verdict->tilt_change_db_q8;
     const bool faded = below(verdict->level_change_db_q8, FADED_Q8);
-    health->silent_days = health->beeless_days = 0;
+    health->silent_days = health->beeless_days = health->loud_days = 0;
+    health->model_heard_bees = true;
     if (!faded && !below(tilt_q8, -TILTED_Q8) && tilt_q8 <= TILTED_Q8) {
         health->altered_days = 0;
         health->cause = HVT_CAUSE_NONE;
         return true;
     }
-    if (++health->altered_days >= ALTERED_DAYS) {
+    health->altered_days = count_day(health->altered_days, true);
+    if (health->altered_days >= ALTERED_DAYS) {
         health->cause = faded ? HVT_CAUSE_FADED : HVT_CAUSE_MUFFLED;
     }
     return false;
 }
 
+static bool is_loud(const hvt_mic_health *health, int32_t level_q8) {
+    const int32_t workers_q8 = health->last_workers_q8 != HVT_NO_LEVEL
+                                   ? health->last_workers_q8
+                                   : health->level.calibrated_q8;
+    return level_q8 != HVT_NO_LEVEL &&
+           level_q8 >= (workers_q8 != HVT_NO_LEVEL ? workers_q8 + LOUD_Q8 : LOUD_LEVEL_Q8);
+}
+
 /* Only bees that sound right clear a doubt, so a day without bees can raise one but not end it. */
-static void judge_absence(hvt_mic_health *health, int32_t level_q8) {
+static void judge_absence(hvt_mic_health *health, int32_t level_q8, bool neighbours_fly) {
     const bool silent = below(against_reference_q8(&health->level, level_q8), SILENT_Q8);
-    health->silent_days = (uint16_t)(silent ? health->silent_days + 1 : 0);
-    health->beeless_days++;
-    if (health->cause == HVT_CAUSE_NONE &&
-        (health->silent_days >= SILENT_DAYS || health->beeless_days >= BEELESS_DAYS)) {
+    health->silent_days = count_day(health->silent_days, silent);
+    health->loud_days = count_day(health->loud_days, is_loud(health, level_q8));
+    health->beeless_days = count_day(health->beeless_days, true);
+    const bool proven = health->model_heard_bees && !neighbours_fly;
+    if (health->cause != HVT_CAUSE_NONE && health->cause != HVT_CAUSE_SILENT) {
+        return;
+    }
+    if (health->loud_days >= (proven ? LOUD_DAYS_IF_PROVEN : LOUD_DAYS)) {
+        health->cause = HVT_CAUSE_UNRECOGNISED;
+    } else if (health->silent_days >= SILENT_DAYS || health->beeless_days >= BEELESS_DAYS) {
         health->cause = HVT_CAUSE_SILENT;
     }
 }
 
-bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, hvt_verdict *verdict) {
+bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neighbours_fly,
+                               hvt_verdict *verdict) {
     const bool faulty = health->dropped_s > health->counted_s;
     const bool listened = health->counted_s > 0;
     const int32_t level_q8 = take_mean_q8(&health->all_sound);
+    if (bees_flew && !faulty) {
+        health->last_workers_q8 = (int16_t)mean_q8(&health->level.today);
+    }
     health->counted_s = health->dropped_s = 0;
     verdict->level_change_db_q8 = finish_descriptor(&health->level, bees_flew && !faulty);
     verdict->tilt_change_db_q8 = finish_descriptor(&health->tilt, bees_flew && !faulty);
@@ -131,7 +165,19 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, hvt_verdi
     } else if (bees_flew) {
         return judge_bees(health, verdict);
     } else if (listened) {
-        judge_absence(health, level_q8);
+        /* Mended wires need no bees to show it, which matters in winter. */
+        if (health->cause == HVT_CAUSE_FAULTS) {
+            health->cause = HVT_CAUSE_NONE;
+        }
+        judge_absence(health, level_q8, neighbours_fly);
     }
     return false;
+}
+
+void hvt_mic_health_excuse_absence(hvt_mic_health *health) {
+    const bool model_at_fault =
+        health->cause == HVT_CAUSE_UNRECOGNISED && !health->model_heard_bees;
+    if (health->cause != HVT_CAUSE_FAULTS && !model_at_fault) {
+        health->cause = HVT_CAUSE_NONE;
+    }
 }

@@ -1,4 +1,5 @@
-/* Judges, day by day, whether the microphone still hears the hive as it did at first. */
+/* Judges, day by day, whether the microphone still hears the hive as it did at first, and
+ * whether the model makes anything of what it hears. */
 #ifndef HVT_MIC_HEALTH_H
 #define HVT_MIC_HEALTH_H
 
@@ -29,8 +30,11 @@ typedef struct {
     uint64_t model_id_bits;
     uint32_t counted_s;
     uint32_t dropped_s;
-    uint16_t altered_days; /* each of these three counts days in a row */
+    int16_t last_workers_q8; /* their level on the last flying day, under any model */
+    bool model_heard_bees;
+    uint16_t altered_days; /* each of these four counts days in a row */
     uint16_t silent_days;
+    uint16_t loud_days; /* without bees */
     uint16_t beeless_days;
     uint8_t cause; /* HVT_CAUSE_*; none while the microphone is well */
 } hvt_mic_health;
@@ -41,6 +45,10 @@ void hvt_mic_health_start(hvt_mic_health *health);
 void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool bees_flew);
 
 /* Updates `cause` and the verdict's two changes. True if the day's counts can be trusted. */
-bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, hvt_verdict *verdict);
+bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neighbours_fly,
+                               hvt_verdict *verdict);
+
+/* Drops a cause that winter explains. Faults, and a model that has never heard a bee, stay. */
+void hvt_mic_health_excuse_absence(hvt_mic_health *health);
 
 #endif

@@ -1,11 +1,9 @@
 """The sources that an uplink adds to a project. Without one there are none."""
 
-from dataclasses import replace
-
 from hivetone.codegen.rendering import render
 from hivetone.codegen.sources import CORE_FOLDER, GENERATED_FOLDER
-from hivetone.formats.headlines import headline
-from hivetone.formats.states import Cause, State, Verdict
+from hivetone.formats.headlines import CHECK_MODEL, STATE_NAMES
+from hivetone.formats.states import Cause, Notice, State
 from hivetone.formats.uplinks import MqttOptions, Uplink
 from hivetone.resources import FIRMWARE, core_layers, read_sources
 
@@ -18,8 +16,8 @@ def uplink_sources(uplink: Uplink) -> dict[str, bytes]:
     if uplink == Uplink.MQTT:
         headers["hvt_words.h"] = render(
             "hvt_words.h",
-            enums={"STATE": State, "CAUSE": Cause},
-            headlines=_headlines(),
+            enums={"STATE": State, "CAUSE": Cause, "NOTICE": Notice},
+            headlines=[*(STATE_NAMES[state] for state in State), CHECK_MODEL],
             defaults=MqttOptions(),
         )
     own = uplink.name.lower()
@@ -29,9 +27,3 @@ def uplink_sources(uplink: Uplink) -> dict[str, bytes]:
         **read_sources(FIRMWARE / "esp32" / "radio", "src/esp32"),
         **read_sources(FIRMWARE / "esp32" / own, "src/esp32"),
     }
-
-
-def _headlines() -> list[str]:
-    blank = Verdict.unpack(bytes(Verdict.size()))
-    verdicts = [replace(blank, state=state) for state in State]
-    return [headline(each) for each in (*verdicts, replace(blank, cause=Cause.MANY_DRONES))]

@@ -10,9 +10,14 @@ STATE_NAMES: Final = {
     State.RAISED: "Drone activity raised",
     State.TOO_LITTLE_DATA: "Too little data",
     State.CHECK_MICROPHONE: "Check the microphone",
+    State.SEASON_BEGUN: "Drone season begun",
+    State.FLIGHT_FELL: "Flight fell",
+    State.WINTER: "Winter",
+    State.LOW_BATTERY: "Low battery",
+    State.STOPPED: "Stopped",
 }
+CHECK_MODEL: Final = "Check the model"
 
 
 def headline(verdict: Verdict) -> str:
-    many = verdict.cause == Cause.MANY_DRONES
-    return STATE_NAMES[verdict.state] + (": many drones" if many else "")
+    return CHECK_MODEL if verdict.cause == Cause.UNRECOGNISED else STATE_NAMES[verdict.state]

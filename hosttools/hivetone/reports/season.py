@@ -5,33 +5,23 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from hivetone.audio.finding import natural_key
 from hivetone.errors import InputError
 from hivetone.files import check_output
 from hivetone.formats.headlines import headline
 from hivetone.formats.messages import MicFault
 from hivetone.formats.records import Event, Record, TimeQuality
-from hivetone.formats.settings import NO_BATTERY_MV, RECOVERED_BATTERY_MV
-from hivetone.formats.states import Cause, State
+from hivetone.formats.states import State
 from hivetone.progress import QUIET, Progress
 from hivetone.reports import season_plots
 from hivetone.reports.page import is_page, write_page
 from hivetone.season.logs import read_log
 from hivetone.season.summary import HiveSeason, Span, day_of, spans, summarise
-from hivetone.season.wording import advice, date_of, share_of
+from hivetone.season.wording import date_of, share_of
 
 MAX_HIVES = 500
 
 _KIND = "season"
 _MOST_SPANS = 5
-_STALE_DAYS = 3
-_URGENCY = (
-    State.RAISED,
-    State.CHECK_MICROPHONE,
-    State.TOO_LITTLE_DATA,
-    State.LEARNING,
-    State.NORMAL,
-)
 _FAULT_NAMES = {
     MicFault.NO_DATA: "no data from the microphone",
     MicFault.DEAD: "a dead signal",
@@ -71,7 +61,7 @@ def report(
             f"The logs name {count:,} hives, and a page holds {MAX_HIVES}. Report fewer at a time."
         )
     progress.advance("Working out the drone index")
-    hives = sorted(summarise(log), key=_order)
+    hives = summarise(log, progress)
     scale = season_plots.Scale.of(hives)
     sections = []
     for done, hive in enumerate(hives):
@@ -90,18 +80,9 @@ def report(
     return SeasonReport(output, hives)
 
 
-def _order(hive: HiveSeason) -> tuple[object, ...]:
-    inspect = hive.now.alert or hive.now.cause == Cause.MANY_DRONES
-    return not inspect, _URGENCY.index(hive.now.state), natural_key(Path(hive.name))
-
-
 def _section(hive: HiveSeason, scale: season_plots.Scale, several: bool) -> dict[str, object]:
     now, battery_mv = hive.now, hive.battery_mv
     cautions = []
-    if scale.span[1] - now.day > _STALE_DAYS:
-        cautions.append(f"Nothing has been heard since {_date(now.day)}.")
-    if battery_mv and NO_BATTERY_MV <= battery_mv < RECOVERED_BATTERY_MV:
-        cautions.append("Charge or change the battery.")
     if hive.bursts and _is_doubtful(hive.bursts[-1]):
         cautions.append("The clock was in doubt; any contact with a computer sets it.")
     return {
@@ -109,10 +90,10 @@ def _section(hive: HiveSeason, scale: season_plots.Scale, several: bool) -> dict
         "sensors": [sensor for sensor in hive.sensors if sensor],
         "colour": season_plots.state_colour(now),
         "headline": headline(now),
-        "advice": "" if now.state == State.NORMAL and several else advice(now),
+        "advice": "" if now.state == State.NORMAL and several else hive.advice,
         "cautions": cautions,
         "as_of": _date(now.day),
-        "since": _date(hive.since) if now.state in _URGENCY[:3] and hive.since < now.day else "",
+        "since": _date(hive.since) if hive.needs_action and hive.since < now.day else "",
         "index": _percent(hive.recent_index),
         "baseline": _percent(share_of(now.baseline_bp)),
         "battery": f"{battery_mv / 1000:.2f} V" if battery_mv else "",

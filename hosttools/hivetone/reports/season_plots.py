@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from hivetone.formats.headlines import headline
 from hivetone.formats.settings import LOW_BATTERY_MV
-from hivetone.formats.states import INDEX_SCALE, NO_INDEX, Cause, State, Verdict
+from hivetone.formats.states import INDEX_SCALE, NO_INDEX, State, Verdict
 from hivetone.model.classes import DRONE, OTHER
 from hivetone.reports.page import COLOURS, embed, new_figure
 from hivetone.season.summary import HiveSeason, Span, day_of, local_time_s, spans
@@ -27,8 +27,12 @@ STATE_COLOURS = {
     State.CHECK_MICROPHONE: "#7a4fa3",
     State.LEARNING: "#9db8d6",
     State.TOO_LITTLE_DATA: "#c9c5bb",
+    State.SEASON_BEGUN: "#e08a2e",
+    State.FLIGHT_FELL: "#c2457d",
+    State.WINTER: "#dfe6ee",
+    State.LOW_BATTERY: "#8a6d1f",
+    State.STOPPED: "#444444",
 }
-_MANY_DRONES_COLOUR = "#e08a2e"
 _DOUBT_COLOUR = "#e4d9ef"
 _FEWEST_DAYS = 7
 _LEFT, _RIGHT = 0.115, 0.97
@@ -54,8 +58,7 @@ class Scale:
 
 
 def state_colour(verdict: Verdict) -> str:
-    many = verdict.cause == Cause.MANY_DRONES
-    return _MANY_DRONES_COLOUR if many else STATE_COLOURS[verdict.state]
+    return STATE_COLOURS[verdict.state]
 
 
 def state_legend(hives: Sequence[HiveSeason]) -> dict[str, str]:

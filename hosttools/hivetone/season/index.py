@@ -1,48 +1,65 @@
-"""The drone index of a log, worked out by the firmware's own C on the emulated processor."""
+"""A log's states, worked out by the firmware's own C, which is built for this computer."""
 
-import threading
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from hivetone.formats.records import Record, RecordKind
+import numpy as np
+from numpy.typing import NDArray
+
+from hivetone.formats.records import Record
 from hivetone.formats.states import Verdict
 from hivetone.resources import FIRMWARE, core_layers, read_sources
-from hivetone.simulator.compiling import build_for_rv32
-from hivetone.simulator.cpu import Cpu
+from hivetone.season.neighbours import VERDICT_DTYPE, neighbours_of
+from hivetone.simulator.compiling import build_for_host
 
-_UNITS = ("hvt_index", "hvt_trend", "hvt_mic_health", "hvt_crc")
-_ENTRY = "hvt_judge"
-_BATCH = 1024
-_IN_USE = threading.Lock()
+Records = NDArray[np.void] | Iterable[Record]
+"""One hive's, in the order of time. An array has the layout of `Record`."""
+
+_UNITS = ("index", "day", "calendar", "drones", "flight", "history", "mic_health", "trend")
 
 
-def judge(log: Sequence[Record]) -> list[Verdict]:
-    """Return a verdict for each day that one sensor's records have, the unfinished last one too."""
-    log = [record for record in log if record.kind == RecordKind.LISTENED]
-    verdicts: list[Verdict] = []
-    size = Verdict.size()
-    with _IN_USE:
-        cpu = _cpu()
-        for first in [*range(0, len(log), _BATCH), len(log)]:
-            batch = log[first : first + _BATCH]
-            cpu.write(cpu.addresses["hvt_judge_records"], b"".join(each.pack() for each in batch))
-            count = cpu.call(_ENTRY, len(batch), first == 0)
-            packed = cpu.read(cpu.addresses["hvt_judge_verdicts"], _BATCH * size)
-            verdicts += (Verdict.unpack(packed, day * size) for day in range(count))
-    return verdicts
+def judge(log: Records) -> list[Verdict]:
+    """Return what a sensor concludes alone on each day it listened, the unfinished last one too."""
+    return judge_apiary([log])[0]
+
+
+def judge_apiary(logs: Sequence[Records], program: Path | None = None) -> list[list[Verdict]]:
+    """Judge hives that are neighbours: each alone, and then again beside what the others did."""
+    program = program or _program()
+    arrays = [_as_array(log) for log in logs]
+    days = [_run(program, records) for records in arrays]
+    if len(logs) > 1:
+        days = [_run(program, *each) for each in zip(arrays, neighbours_of(days), strict=True)]
+    return [[Verdict.unpack(day.tobytes()) for day in hive] for hive in days]
 
 
 def index_sources() -> dict[str, bytes]:
-    core = core_layers("analysis", "dsp", "formats")
+    core = core_layers("analysis", "storage", "dsp", "formats")
     sources = {
         name: content
         for name, content in core.items()
-        if name.endswith(".h") or Path(name).stem in _UNITS
+        if name.endswith(".h") or Path(name).stem.removeprefix("hvt_") in _UNITS
     }
     return sources | read_sources(FIRMWARE / "sim" / "index", "index")
 
 
+def _as_array(log: Records) -> NDArray[np.void]:
+    if isinstance(log, np.ndarray):
+        return log
+    return np.frombuffer(b"".join(record.pack() for record in log), f"V{Record.size()}")
+
+
+def _run(
+    program: Path, records: NDArray[np.void], neighbours: NDArray[np.void] | None = None
+) -> NDArray[np.void]:
+    count, others = (0, b"") if neighbours is None else (len(neighbours), neighbours.tobytes())
+    request = count.to_bytes(4, "little") + others + records.tobytes()
+    reply = subprocess.run([program], input=request, stdout=subprocess.PIPE, check=True).stdout
+    return np.frombuffer(reply, VERDICT_DTYPE)
+
+
 @cache
-def _cpu() -> Cpu:
-    return Cpu(build_for_rv32(index_sources(), ["-O2", "-g0"], _ENTRY))
+def _program() -> Path:
+    return build_for_host(index_sources())

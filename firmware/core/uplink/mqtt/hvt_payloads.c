@@ -15,6 +15,7 @@
 static const char *const states[] = {HVT_STATE_WORDS};
 static const char *const headlines[] = {HVT_STATE_HEADLINES};
 static const char *const causes[] = {HVT_CAUSE_WORDS};
+static const char *const notices[] = {HVT_NOTICE_WORDS};
 static const char *const qualities[] = {HVT_TIME_QUALITY_WORDS};
 
 typedef struct {
@@ -184,8 +185,9 @@ void hvt_payloads_publish_state(const hvt_uplink_context *context) {
     hvt_text_add(text, verdict->day > 0 ? "\"" : "null");
     add_word(text, "state", states, COUNT(states), verdict->state);
     add_word(text, "headline", headlines, COUNT(headlines),
-             verdict->cause == HVT_CAUSE_MANY_DRONES ? COUNT(headlines) - 1 : verdict->state);
+             verdict->cause == HVT_CAUSE_UNRECOGNISED ? COUNT(headlines) - 1 : verdict->state);
     add_word(text, "cause", causes, COUNT(causes), verdict->cause);
+    add_flags(text, "notices", notices, COUNT(notices), verdict->notices);
     hvt_json_key(text, "alert");
     hvt_text_add(text, verdict->alert ? "true" : "false");
     hvt_json_decimal(text, "index_percent", verdict->index_bp, 2,

@@ -1,0 +1,187 @@
+#include "analysis/hvt_day.h"
+
+#include <string.h>
+
+#include "analysis/hvt_trend.h"
+#include "dsp/hvt_fixed.h"
+
+enum {
+    HOUR_S = 3600,
+    AFTERNOON_FROM_S = 12 * HOUR_S,
+    AFTERNOON_UNTIL_S = 19 * HOUR_S,
+    /* With less of the recent activity in those hours, the time zone or the hours are others. */
+    AFTERNOON_PERCENT = 40,
+    DRONE_WEIGHT = 10,
+    FADING_DAYS = 8,
+    /* With fewer bees than one second in this many, most of those counted may be mistakes. */
+    SPARSEST_FLIGHT = 8,
+    /* A flying day has one bee second in 18 heard, but within these limits. */
+    HEARD_A_BEE_S = 18,
+    FEWEST_BEE_S = 40,
+    ENOUGH_BEE_S = 100,
+    /* A shorter burst, such as the end of a recording, says too little about a rate. */
+    SHORTEST_RATE_S = 5,
+    /* A whole day holds as many drones as this many drone hours. */
+    DRONE_HOURS = 6,
+    /* Listening that is spread wider takes in hours at which few bees fly. It may also be a
+     * recorder's in a wrong time zone, whose mornings are no control. */
+    SPREAD_HOURS = 8,
+    /* Added to the drones, so that going from none to next to none is no rise. */
+    FEWEST_DRONES_BP = 30,
+    ONE_Q16 = 1 << 16,
+};
+
+/* The share of a drone hour, at each full hour: a bell around 15:30. */
+static const uint8_t drone_hours_q6[25] = {[11] = 2, 8, 27, 58, 86, 86, 58, 27, 8, 2};
+
+static int32_t drone_hour_q6(uint32_t second_of_day) {
+    const uint8_t *const around = &drone_hours_q6[second_of_day / HOUR_S];
+    return around[0] + (around[1] - around[0]) * (int32_t)(second_of_day % HOUR_S) / HOUR_S;
+}
+
+bool hvt_bees_flew(uint32_t bee_s, uint32_t counted_s) {
+    return bee_s > 0 && bee_s * SPARSEST_FLIGHT >= counted_s;
+}
+
+static void add_to_sums(hvt_day_sums *sums, const hvt_record *burst, uint32_t weight_q6) {
+    const uint32_t drone_s = burst->counts[1], bee_s = burst->counts[0] + drone_s;
+    const uint32_t counted_s = bee_s + burst->counts[2];
+    sums->heard_s += counted_s;
+    if (hvt_bees_flew(bee_s, counted_s)) {
+        sums->bee_s += bee_s;
+        sums->drone_s += drone_s;
+        sums->worker_s_q6 += burst->counts[0] * weight_q6;
+    }
+    if (counted_s >= SHORTEST_RATE_S) {
+        sums->bursts++;
+        sums->bursts_q6 += weight_q6;
+        sums->bee_shares_q16 += (uint64_t)bee_s * ONE_Q16 / counted_s;
+        sums->drone_shares_q16 += (uint64_t)drone_s * ONE_Q16 / counted_s;
+    }
+}
+
+static void add_by_hour(hvt_hour_sums *sums, int64_t bee_s, int64_t drone_s, int32_t x_q6) {
+    sums->bees += bee_s;
+    sums->bees_x += bee_s * x_q6;
+    sums->bees_xx += bee_s * x_q6 * x_q6;
+    sums->drones += drone_s;
+    sums->drones_x += drone_s * x_q6;
+}
+
+void hvt_day_add(hvt_day_counter *counter, const hvt_record *burst, uint32_t second_of_day) {
+    hvt_day_counts *const today = &counter->today;
+    const uint32_t drone_s = burst->counts[1], bee_s = burst->counts[0] + drone_s;
+    const uint32_t counted_s = bee_s + burst->counts[2];
+    /* Only a log that holds the same day again and again gets here. The sums must not overflow. */
+    if (today->heard_s > 1 << 20) {
+        return;
+    }
+    const bool is_control = burst->kind == HVT_RECORD_KIND_CONTROL;
+    const bool flew = hvt_bees_flew(bee_s, counted_s);
+    const bool has_time = burst->time_quality != HVT_TIME_QUALITY_LOST &&
+                          burst->time_quality != HVT_TIME_QUALITY_DOUBTFUL;
+    const int32_t hour_q6 = drone_hour_q6(second_of_day);
+    today->heard_s += counted_s;
+    if (flew && has_time) {
+        add_by_hour(&today->by_hour, bee_s, drone_s, hour_q6);
+        if (second_of_day < AFTERNOON_FROM_S) {
+            today->morning_bee_s += bee_s;
+            today->morning_drone_s += drone_s;
+        }
+    }
+    if (is_control) {
+        return;
+    }
+    today->time_uncertain |= !has_time || burst->time_quality == HVT_TIME_QUALITY_ESTIMATED;
+    today->hours_heard |= 1u << second_of_day / HOUR_S;
+    today->hours_flown |= (uint32_t)flew << second_of_day / HOUR_S;
+    add_to_sums(&today->all, burst, 64);
+    if (second_of_day >= AFTERNOON_FROM_S && second_of_day < AFTERNOON_UNTIL_S) {
+        /* A part of what is counted as drones is mistakes, which know no hour. */
+        add_to_sums(&today->afternoon, burst, (uint32_t)(3 * hour_q6 + 64) / 4);
+    }
+}
+
+void hvt_day_restart(hvt_day_counter *counter) {
+    counter->today = (hvt_day_counts){.hornet_s = counter->today.hornet_s};
+}
+
+static uint32_t add_activity(uint32_t activity, const hvt_day_sums *sums) {
+    return activity - activity / FADING_DAYS + sums->bee_s + DRONE_WEIGHT * sums->drone_s;
+}
+
+static bool can_trust_hours(hvt_day_counter *counter) {
+    if (counter->today.time_uncertain) {
+        return false;
+    }
+    counter->afternoon_activity =
+        add_activity(counter->afternoon_activity, &counter->today.afternoon);
+    counter->all_activity = add_activity(counter->all_activity, &counter->today.all);
+    return (uint64_t)counter->afternoon_activity * 100 >=
+           (uint64_t)counter->all_activity * AFTERNOON_PERCENT;
+}
+
+/* Nothing says which of these hours were the drones', so each gets an even part of them. */
+static uint64_t thinned(uint64_t weight, uint32_t hours) {
+    return weight * DRONE_HOURS / (uint32_t)hvt_max(DRONE_HOURS, __builtin_popcount(hours));
+}
+
+static int16_t log_share_q8(uint64_t part, uint64_t whole) {
+    const uint64_t scaled = part * HVT_INDEX_SCALE + (whole + 1) * FEWEST_DRONES_BP;
+    return (int16_t)hvt_log_ratio_q8(scaled, (whole + 1) * HVT_INDEX_SCALE);
+}
+
+/* Flights overlap at a busy entrance, so their number is -ln(1 - p) where a share p of the seconds
+ * has one. This is the first three terms of that series, which stay finite at a p of 1. */
+static int16_t log_flight_q8(const hvt_day_sums *sums) {
+    const uint64_t p = sums->bee_shares_q16 / sums->bursts + ONE_Q16 / 100;
+    return (int16_t)hvt_log_ratio_q8(p + (p * p >> 16) / 2 + (p * p * p >> 32) / 3, ONE_Q16);
+}
+
+static void fit_hours(const hvt_hour_sums *sums, hvt_day *day) {
+    if (sums->bees == 0) {
+        return;
+    }
+    const int64_t squares = sums->bees_xx - sums->bees_x * sums->bees_x / sums->bees;
+    const int64_t products = sums->drones_x - sums->drones * sums->bees_x / sums->bees;
+    day->timely_weight_s = (uint16_t)hvt_saturate(squares / (64 * 64), INT16_MAX);
+    if (day->timely_weight_s > 0) {
+        day->timely_bp =
+            (int16_t)hvt_saturate(products * 64 * HVT_INDEX_SCALE / squares, INT16_MAX);
+    }
+}
+
+bool hvt_day_finish(hvt_day_counter *counter, hvt_day *day, hvt_verdict *verdict) {
+    const hvt_day_counts *const today = &counter->today;
+    const bool by_afternoon = can_trust_hours(counter);
+    hvt_day_sums sums = by_afternoon ? today->afternoon : today->all;
+    if (!by_afternoon) {
+        sums.worker_s_q6 = thinned(sums.worker_s_q6, today->hours_flown);
+        sums.bursts_q6 = thinned(sums.bursts_q6, today->hours_heard);
+    }
+    const bool is_spread = __builtin_popcount(today->hours_heard) > SPREAD_HOURS;
+    const bool has_flight = sums.bursts > 0 && (by_afternoon || !is_spread);
+    *day = (hvt_day){
+        .bee_s = (uint16_t)hvt_saturate(sums.bee_s, UINT16_MAX),
+        .drone_s = (uint16_t)hvt_saturate(sums.drone_s, UINT16_MAX),
+        .has_morning = today->morning_bee_s > 0 && !is_spread,
+    };
+    /* One more drone second keeps the mean of the logarithms true where there are few. */
+    const uint64_t one_more_q16 = (uint64_t)sums.bursts * ONE_Q16 / (sums.heard_s + 1);
+    day->measures_q8[HVT_MEASURE_DRONE_RATIO] =
+        log_share_q8((uint64_t)(sums.drone_s + 1) * 64, sums.worker_s_q6);
+    day->measures_q8[HVT_MEASURE_DRONE_RATE] =
+        log_share_q8((sums.drone_shares_q16 + one_more_q16) * 4, sums.bursts_q6 * (ONE_Q16 / 64));
+    day->measures_q8[HVT_MEASURE_FLIGHT] = has_flight ? log_flight_q8(&sums) : HVT_NO_LEVEL;
+    fit_hours(&today->by_hour, day);
+
+    verdict->bee_s = sums.bee_s;
+    verdict->drone_s = sums.drone_s;
+    verdict->heard_s = today->heard_s;
+    verdict->morning_bee_s = today->morning_bee_s;
+    verdict->morning_drone_s = today->morning_drone_s;
+    verdict->hornet_s = today->hornet_s;
+    memset(&counter->today, 0, sizeof counter->today);
+    const int32_t fewest_s = hvt_max(FEWEST_BEE_S, (int32_t)(sums.heard_s / HEARD_A_BEE_S));
+    return sums.bee_s >= (uint32_t)hvt_min(fewest_s, ENOUGH_BEE_S);
+}

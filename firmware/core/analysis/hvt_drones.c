@@ -1,0 +1,245 @@
+/* A rise must show both per worker and per second. Fewer workers lift only the first, and fine
+ * weather only the second. benchmarks/season.py measures these rules. */
+#include "analysis/hvt_drones.h"
+
+#include "dsp/hvt_fixed.h"
+
+/* How much a measure is expected to vary from day to day, beyond the chance in its counts. */
+enum {
+    OWN_SPREAD_PERCENT = 30,
+    RELATIVE_SPREAD_PERCENT = 25,
+    FEWEST_RECENT_DAYS = 3,
+};
+
+/* The season begins. */
+enum {
+    SEASON_FEWEST_BEFORE_DAYS = 4,
+    SEASON_MOST_RECENT_DAYS = 21,
+    SEASON_RATIO_PERCENT = 170,
+    SEASON_ERRORS_X10 = 35,
+    SEASON_RATE_PERCENT = 150,
+    SEASON_RATE_ERRORS_X10 = 25,
+    /* Fewer drones than this are no season, however few there were before. */
+    SEASON_LEAST_BP = 220,
+    /* This many are a season without any rise, if they keep to the afternoon. */
+    MANY_DRONES_BP = 400,
+    /* No model that is fit for use makes this many by mistake. */
+    SURELY_DRONES_BP = 900,
+    /* Log odds, in tenths, that the hours must give for drones, or against them. */
+    PROOF_X10 = 25,
+    DISPROOF_X10 = -40,
+    ANNOUNCED_DAYS = 10,
+};
+
+/* The hive stands out. */
+enum {
+    RAISED_MOST_RECENT_DAYS = 9,
+    RAISED_BEFORE_DAYS = 16,
+    RAISED_FEWEST_BEFORE_DAYS = 6,
+    /* A spring is expected to go on rising for this long after it has begun. */
+    YOUNG_DAYS = 20,
+    LONE_RATIO_PERCENT = 200,
+    LONE_ERRORS_X10 = 30,
+    LONE_RATE_PERCENT = 190,
+    LONE_YOUNG_PERCENT = 150,
+    LONE_GROWTH_PERCENT = 50,
+    OWN_RATIO_PERCENT = 160,
+    OWN_RATE_PERCENT = 110,
+    RELATIVE_RATIO_PERCENT = 190,
+    RELATIVE_ERRORS_X10 = 30,
+    RELATIVE_RATE_PERCENT = 180,
+    RELATIVE_YOUNG_PERCENT = 150,
+    RELATIVE_GROWTH_PERCENT = 30,
+    CALM_DAYS = 4,
+    /* After this long the new level is the hive's own. */
+    LONGEST_RAISED_DAYS = 16,
+    SUSPECT_PERCENT = 180,
+};
+
+typedef struct {
+    hvt_series ratio, rate;
+} drone_series;
+
+static void draw_series(const hvt_history *history, int days, bool relative, drone_series *series) {
+    const int spread_percent = relative ? RELATIVE_SPREAD_PERCENT : OWN_SPREAD_PERCENT;
+    hvt_history_series(history, days, HVT_MEASURE_DRONE_RATIO, relative, spread_percent,
+                       &series->ratio);
+    hvt_history_series(history, days, HVT_MEASURE_DRONE_RATE, relative, spread_percent,
+                       &series->rate);
+}
+
+/* The log odds, in tenths, that the last days' index above `usual_bp` is drones and not a model's
+ * mistakes. Drones would follow the hour of the day. */
+static int32_t evidence_x10(const hvt_history *history, int days, int32_t usual_bp,
+                            bool only_with_mornings) {
+    const int32_t index_bp = hvt_history_index_bp(history, days, 0);
+    /* Drones keep less strictly to the hours than hvt_day assumes, and some of `usual_bp` is
+     * mistakes. */
+    const int32_t without_bp = usual_bp / 2;
+    const int32_t rise_bp = hvt_max(0, index_bp - usual_bp) * 4 / 5;
+    int64_t sum = 0;
+    for (int i = history->count - days; i < history->count; i++) {
+        const hvt_day *const day = &history->days[i];
+        /* Weather limits what one day can show, however long the sensor listens. */
+        const int32_t weight_s = day->timely_weight_s * 1000 / (day->timely_weight_s + 1000);
+        if (day->has_morning || !only_with_mornings) {
+            sum += (int64_t)weight_s * (day->timely_bp - without_bp - rise_bp / 2);
+        }
+    }
+    return (int32_t)(sum * rise_bp * 10 / (2 * hvt_max(index_bp, 1) * HVT_INDEX_SCALE));
+}
+
+/* Without `needs_proof` only mornings can speak against them, since at some hives drones may fly
+ * evenly all afternoon. */
+static bool are_drones(const hvt_history *history, int days, int32_t usual_bp, bool needs_proof) {
+    return evidence_x10(history, days, usual_bp, !needs_proof) >=
+           (needs_proof ? PROOF_X10 : DISPROOF_X10);
+}
+
+/* Looks among the last `days` for a rise, which over a change of model needs proof. */
+static bool has_risen(const hvt_history *history, int days, bool needs_proof) {
+    drone_series series;
+    draw_series(history, days, false, &series);
+    const int most_recent = hvt_min(SEASON_MOST_RECENT_DAYS, days - SEASON_FEWEST_BEFORE_DAYS);
+    for (int recent = FEWEST_RECENT_DAYS; recent <= most_recent; recent++) {
+        const hvt_step ratio = hvt_series_step(&series.ratio, recent, days);
+        if (ratio.size_q8 < hvt_log_percent_q8(SEASON_RATIO_PERCENT) ||
+            !hvt_step_exceeds(&ratio, SEASON_ERRORS_X10)) {
+            continue;
+        }
+        const hvt_step rate = hvt_series_step(&series.rate, recent, days);
+        const int32_t before_bp = hvt_history_index_bp(history, days - recent, recent);
+        if (rate.size_q8 >= hvt_log_percent_q8(SEASON_RATE_PERCENT) &&
+            hvt_step_exceeds(&rate, SEASON_RATE_ERRORS_X10) &&
+            hvt_history_index_bp(history, recent, 0) >= SEASON_LEAST_BP &&
+            are_drones(history, recent, before_bp, needs_proof)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_many_drones(const hvt_history *history, int comparable) {
+    /* Where earlier days had fewer drones, there may only be fewer workers now. */
+    if (comparable < HVT_BASELINE_DAYS || comparable > SEASON_MOST_RECENT_DAYS) {
+        return false;
+    }
+    const int32_t first_bp =
+        hvt_history_index_bp(history, HVT_BASELINE_DAYS, comparable - HVT_BASELINE_DAYS);
+    const int32_t index_bp = hvt_min(first_bp, hvt_history_index_bp(history, comparable, 0));
+    return index_bp >= MANY_DRONES_BP &&
+           are_drones(history, comparable, MANY_DRONES_BP / 4, index_bp < SURELY_DRONES_BP);
+}
+
+static uint8_t reason_for_season(const hvt_history *history, int comparable) {
+    if (has_risen(history, comparable, false) ||
+        (comparable < history->count && has_risen(history, history->count, true))) {
+        return HVT_CAUSE_ROSE;
+    }
+    return has_many_drones(history, comparable) ? HVT_CAUSE_MANY_DRONES : HVT_CAUSE_NONE;
+}
+
+/* What an ordinary spring may add: more while it is young, and while the days before still rose. */
+static int32_t allowance_q8(const hvt_step *step, int age_days, int young_percent,
+                            int growth_percent) {
+    return hvt_log_percent_q8(young_percent) * hvt_max(0, YOUNG_DAYS - age_days) / YOUNG_DAYS +
+           hvt_max(0, step->growth_q8) * growth_percent / 100;
+}
+
+static bool stands_out_alone(const drone_series *own, int recent, int age_days) {
+    hvt_step ratio = hvt_series_step(&own->ratio, recent, RAISED_BEFORE_DAYS);
+    ratio.size_q8 -= allowance_q8(&ratio, age_days, LONE_YOUNG_PERCENT, LONE_GROWTH_PERCENT);
+    return ratio.size_q8 >= hvt_log_percent_q8(LONE_RATIO_PERCENT) &&
+           hvt_step_exceeds(&ratio, LONE_ERRORS_X10) &&
+           hvt_series_step(&own->rate, recent, RAISED_BEFORE_DAYS).size_q8 >=
+               hvt_log_percent_q8(LONE_RATE_PERCENT);
+}
+
+/* Neighbours share the weather and the spring, so a smaller step against them is sure. */
+static bool stands_out_among(const drone_series *own, const drone_series *relative, int recent,
+                             int age_days) {
+    hvt_step ratio = hvt_series_step(&relative->ratio, recent, RAISED_BEFORE_DAYS);
+    ratio.size_q8 -=
+        allowance_q8(&ratio, age_days, RELATIVE_YOUNG_PERCENT, RELATIVE_GROWTH_PERCENT);
+    return ratio.size_q8 >= hvt_log_percent_q8(RELATIVE_RATIO_PERCENT) &&
+           hvt_step_exceeds(&ratio, RELATIVE_ERRORS_X10) &&
+           hvt_series_step(&relative->rate, recent, RAISED_BEFORE_DAYS).size_q8 >=
+               hvt_log_percent_q8(RELATIVE_RATE_PERCENT) &&
+           hvt_series_step(&own->rate, recent, RAISED_BEFORE_DAYS).size_q8 >=
+               hvt_log_percent_q8(OWN_RATE_PERCENT);
+}
+
+static void look_for_alert(hvt_drones *drones, int days, bool has_neighbours) {
+    const hvt_history *const history = &drones->history;
+    drone_series own, relative;
+    draw_series(history, days, false, &own);
+    draw_series(history, has_neighbours ? days : 0, true, &relative);
+    const int most_recent = hvt_min(RAISED_MOST_RECENT_DAYS, days - RAISED_FEWEST_BEFORE_DAYS);
+    for (int recent = FEWEST_RECENT_DAYS; recent <= most_recent; recent++) {
+        const hvt_step step = hvt_series_step(&own.ratio, recent, RAISED_BEFORE_DAYS);
+        const int age_days = drones->season_days - recent;
+        if (step.size_q8 >= hvt_log_percent_q8(OWN_RATIO_PERCENT) &&
+            (relative.ratio.count >= recent + RAISED_FEWEST_BEFORE_DAYS
+                 ? stands_out_among(&own, &relative, recent, age_days)
+                 : stands_out_alone(&own, recent, age_days))) {
+            const int before = hvt_min(RAISED_BEFORE_DAYS, days - recent);
+            drones->raised_days = (uint8_t)recent;
+            drones->raised_from_q8 = (int16_t)step.before_q8;
+            drones->raised_by_q8 = (int16_t)step.size_q8;
+            drones->baseline_bp = (uint16_t)hvt_history_index_bp(history, before, recent);
+            return;
+        }
+    }
+}
+
+/* Only days with the model that set the alert off can show that it is over. */
+static void follow_alert(hvt_drones *drones, int comparable) {
+    hvt_history *const history = &drones->history;
+    int32_t sum_q8 = 0;
+    for (int i = history->count - CALM_DAYS; i < history->count; i++) {
+        sum_q8 += history->days[i].measures_q8[HVT_MEASURE_DRONE_RATIO];
+    }
+    const int raised_days = ++drones->raised_days;
+    if (comparable > raised_days &&
+        sum_q8 / CALM_DAYS < drones->raised_from_q8 + drones->raised_by_q8 / 3) {
+        /* The raised days are no part of any baseline. */
+        history->count = (uint8_t)(history->count - raised_days);
+        drones->season_days = (uint16_t)hvt_max(1, drones->season_days - raised_days);
+        drones->raised_days = 0;
+    } else if (raised_days >= LONGEST_RAISED_DAYS) {
+        hvt_history_keep(history, raised_days);
+        drones->raised_days = 0;
+    }
+}
+
+void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
+    hvt_history *const history = &drones->history;
+    hvt_history_add(history, day);
+    const int comparable = hvt_history_comparable(history);
+    drones->season_days += drones->season_days > 0;
+    drones->announcing &= drones->season_days <= ANNOUNCED_DAYS;
+    if (drones->raised_days > 0) {
+        follow_alert(drones, comparable);
+        return;
+    }
+    if (drones->season_days == 0) {
+        drones->season_cause = reason_for_season(history, comparable);
+        drones->announcing = drones->season_cause != HVT_CAUSE_NONE;
+        /* Drones that were there from the start have flown on all of those days. */
+        const bool from_start = drones->season_cause == HVT_CAUSE_MANY_DRONES;
+        drones->season_days = (uint16_t)(from_start ? FEWEST_RECENT_DAYS + 2 : drones->announcing);
+    }
+    /* The days that showed the season's start are its first. */
+    const int in_season = drones->season_days + FEWEST_RECENT_DAYS - 1;
+    const int days = drones->season_days > 0 ? hvt_min(comparable, in_season) : comparable;
+    drones->has_baseline = comparable >= HVT_BASELINE_DAYS;
+    drones->baseline_bp =
+        (uint16_t)hvt_history_index_bp(history, hvt_min(days, RAISED_BEFORE_DAYS), 0);
+    drones->is_suspect = hvt_history_index_bp(history, 1, 0) * 100 >=
+                         hvt_max(drones->baseline_bp, SEASON_LEAST_BP) * SUSPECT_PERCENT;
+    if (drones->season_days > 0) {
+        const bool has_neighbours = day->neighbours_q8[HVT_MEASURE_DRONE_RATIO] != HVT_NO_LEVEL;
+        look_for_alert(drones, hvt_min(days, RAISED_BEFORE_DAYS + RAISED_MOST_RECENT_DAYS),
+                       has_neighbours);
+    }
+}

@@ -1,0 +1,102 @@
+#include "analysis/hvt_flight.h"
+
+#include "analysis/hvt_trend.h"
+#include "dsp/hvt_fixed.h"
+
+enum {
+    FEWEST_LOW_DAYS = 3,
+    MOST_LOW_DAYS = 8,
+    USUAL_DAYS = HVT_FLIGHT_DAYS - MOST_LOW_DAYS,
+    /* Against neighbours, who share the weather. */
+    AMONG_FEWEST_USUAL_DAYS = 6,
+    AMONG_SPREAD_PERCENT = 12,
+    AMONG_LEFT_PERCENT = 65,
+    AMONG_ERRORS_X10 = 35,
+    /* One or two neighbours may have grown instead, so the hive's own flight must fall too. */
+    MANY_NEIGHBOURS = 3,
+    OWN_LEFT_PERCENT = 85,
+    /* Alone, a cool spell looks the same, so only a fall far beyond the usual weather counts. */
+    ALONE_FEWEST_USUAL_DAYS = 12,
+    ALONE_SPREAD_PERCENT = 25,
+    ALONE_LEFT_PERCENT = 50,
+    ALONE_ERRORS_X10 = 55,
+    /* After this long the lower level is the hive's own. */
+    LONGEST_FALLEN_DAYS = 12,
+};
+
+static void keep_last(hvt_flight *flight, int days) {
+    const int dropped = hvt_max(0, flight->count - days);
+    flight->count = (uint8_t)(flight->count - dropped);
+    for (int i = 0; i < flight->count; i++) {
+        flight->days[i] = flight->days[i + dropped];
+    }
+}
+
+static void draw_series(const hvt_flight *flight, bool relative, hvt_series *series) {
+    series->count = 0;
+    for (int i = 0; i < flight->count; i++) {
+        const hvt_flight_day *const day = &flight->days[i];
+        if (!relative || day->neighbours_q8 != HVT_NO_LEVEL) {
+            /* A day on which nothing flew has few seconds, and is sure all the same. */
+            hvt_series_add(series, day->own_q8 - (relative ? day->neighbours_q8 : 0),
+                           (uint32_t)hvt_max(day->bee_s, 100),
+                           relative ? AMONG_SPREAD_PERCENT : ALONE_SPREAD_PERCENT);
+        }
+    }
+}
+
+static bool has_fallen(const hvt_step *step, int left_percent, int errors_x10) {
+    return step->size_q8 <= hvt_log_percent_q8(left_percent) && hvt_step_exceeds(step, errors_x10);
+}
+
+static void look_for_fall(hvt_flight *flight, int neighbours, bool may_swarm) {
+    hvt_series own, relative;
+    draw_series(flight, false, &own);
+    draw_series(flight, true, &relative);
+    for (int low = FEWEST_LOW_DAYS; low <= MOST_LOW_DAYS; low++) {
+        const bool among = neighbours > 0 && relative.count >= low + AMONG_FEWEST_USUAL_DAYS;
+        if (!among && !(may_swarm && own.count >= low + ALONE_FEWEST_USUAL_DAYS)) {
+            return;
+        }
+        const hvt_step alone = hvt_series_step(&own, low, USUAL_DAYS);
+        const hvt_step step = among ? hvt_series_step(&relative, low, USUAL_DAYS) : alone;
+        if (among ? has_fallen(&step, AMONG_LEFT_PERCENT, AMONG_ERRORS_X10) &&
+                        (neighbours >= MANY_NEIGHBOURS || has_fallen(&alone, OWN_LEFT_PERCENT, 0))
+                  : has_fallen(&step, ALONE_LEFT_PERCENT, ALONE_ERRORS_X10)) {
+            flight->fallen_days = (uint8_t)low;
+            flight->is_relative = among;
+            flight->fell_from_q8 = (int16_t)step.before_q8;
+            flight->fell_by_q8 = (int16_t)step.size_q8;
+            return;
+        }
+    }
+}
+
+static void follow_fall(hvt_flight *flight) {
+    hvt_series series;
+    draw_series(flight, flight->is_relative, &series);
+    int32_t sum_q8 = 0;
+    for (int i = hvt_max(0, series.count - FEWEST_LOW_DAYS); i < series.count; i++) {
+        sum_q8 += series.values_q8[i] - flight->fell_from_q8;
+    }
+    const int fallen_days = ++flight->fallen_days;
+    if (sum_q8 / FEWEST_LOW_DAYS > flight->fell_by_q8 / 3) {
+        /* The low days are no part of the usual flight. */
+        flight->count = (uint8_t)(flight->count - fallen_days);
+        flight->fallen_days = 0;
+    } else if (fallen_days >= LONGEST_FALLEN_DAYS) {
+        keep_last(flight, fallen_days);
+        flight->fallen_days = 0;
+    }
+}
+
+void hvt_flight_judge(hvt_flight *flight, const hvt_day *day, int neighbours, bool may_swarm) {
+    keep_last(flight, HVT_FLIGHT_DAYS - 1);
+    flight->days[flight->count++] = (hvt_flight_day){
+        day->measures_q8[HVT_MEASURE_FLIGHT], day->neighbours_q8[HVT_MEASURE_FLIGHT], day->bee_s};
+    if (flight->fallen_days > 0) {
+        follow_fall(flight);
+    } else {
+        look_for_fall(flight, neighbours, may_swarm);
+    }
+}

@@ -1,0 +1,51 @@
+#include "analysis/hvt_pace.h"
+
+#include "dsp/hvt_fixed.h"
+#include "formats/hvt_settings.h"
+
+enum {
+    /* Swarms follow the first drones by about a month, also in a spring that comes late. */
+    SWARMING_DAYS_AFTER_DRONES = 45,
+    /* A sensor that cannot tell its hemisphere yet takes it that it was mounted in spring. */
+    SWARMING_DAYS_AFTER_MOUNTING = 91,
+    /* A little under an hour, since the sleep clock is not exact. */
+    WINTER_GAP_S = 55 * 60,
+};
+
+static bool is_swarming_season(const hvt_index *index) {
+    const hvt_colony *const colony = &index->colony;
+    return hvt_calendar_is_in(&index->calendar, index->day, HVT_MONTHS_OF_SWARMING) ||
+           index->day - index->first_day < SWARMING_DAYS_AFTER_MOUNTING ||
+           (colony->drones.season_days > 0 &&
+            index->day - colony->season_day < SWARMING_DAYS_AFTER_DRONES);
+}
+
+static uint32_t percent_to_listen(const hvt_index *index) {
+    const hvt_colony *const colony = &index->colony;
+    const hvt_drones *const drones = &colony->drones;
+    if (colony->is_winter) {
+        return HVT_OFF_SEASON_PERCENT;
+    }
+    if (is_swarming_season(index)) {
+        return drones->has_baseline ? HVT_IN_SEASON_PERCENT : 100;
+    }
+    return drones->is_suspect && drones->raised_days == 0 ? HVT_IN_SEASON_PERCENT
+                                                          : HVT_OFF_SEASON_PERCENT;
+}
+
+uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t time_s) {
+    if (index->colony.is_winter && !index->bees_in_last_burst &&
+        time_s - index->last_burst_s < WINTER_GAP_S) {
+        return 0;
+    }
+    const uint32_t paced_s = longest_s * percent_to_listen(index) / 100;
+    return (uint32_t)hvt_min((int32_t)longest_s, hvt_max(HVT_SHORTEST_BURST_S, (int32_t)paced_s));
+}
+
+/* A quiet ten seconds at a busy hive are chance, so the burst before must have been quiet too. A
+ * sensor that has not heard a flying day yet keeps listening: its owner may be trying it out. */
+bool hvt_pace_gives_up(const hvt_index *index, uint32_t heard_s, uint32_t flight_s) {
+    return heard_s >= HVT_SHORTEST_BURST_S && !index->bees_in_last_burst &&
+           (index->colony.health.model_heard_bees || index->colony.is_winter) &&
+           !hvt_bees_flew(flight_s, heard_s);
+}
