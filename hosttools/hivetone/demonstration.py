@@ -14,13 +14,13 @@ from hivetone.reports.season import SeasonReport, report
 from hivetone.season.battery import battery_life
 from hivetone.season.logs import LogFile, add_to_log, log_frame
 from hivetone.season.simulation import Apiary, Change, Visit
-from hivetone.season.synthetic import Hive, Rise
+from hivetone.season.synthetic import Hive, Spring, Weather
 from hivetone.training.train import TrainingResult, train
 
 _ABOUT = b"""Made by `hivetone demo`, which rewrites it on each run.
 The flights are synthetic, so this model is not fit for a real hive. The season is simulated.
 """
-_DAYS = 60
+_DAYS = 70
 _FULL_MV = 4150
 
 
@@ -50,14 +50,15 @@ def demo(folder: Path, *, progress: Progress = QUIET) -> Demonstration:
 
 
 def _simulate_season(project: Path, log: Path, progress: Progress) -> None:
-    """Run the project's core at three invented hives, with chance in the place of audio."""
+    """Run the project's core at four invented hives, with chance in the place of audio."""
     progress.advance("Simulating a season")
+    weather = Weather(1, _DAYS)
     hives = {
-        "Simulated orchard": Hive(1, _DAYS, rise=Rise(start_day=34, days=10)),
-        "Simulated meadow": Hive(2, _DAYS),
-        "Simulated garden": Hive(3, _DAYS),
+        f"Simulated {name}": Hive(seed, _DAYS, weather=weather, rise=Spring(12 + 2 * seed, 14, 10))
+        for seed, name in enumerate(("orchard", "meadow", "garden", "roof"), 1)
     }
-    hives["Simulated garden"].fade(start_day=30, days=40)
+    hives["Simulated orchard"].drones[_DAYS - 10 :] *= 3
+    hives["Simulated garden"].fade(start_day=40, days=40)
     apiary = Apiary(project)
     spent_a_day = 1 / battery_life(apiary.project.hardware).days
     events: list[Visit | Change] = [Visit(day + 0.45) for day in range(2, _DAYS, 14)]

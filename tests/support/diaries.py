@@ -39,7 +39,7 @@ class Diary:
         """
 
         def add(bursts, first_s, share, **kind):
-            total = 0
+            total = 0.0
             for burst in range(bursts):
                 crowding = 1.6 * math.exp(-(((first_s / 3600 + burst / 4 - 15.5) / 1.6) ** 2) / 2)
                 now = share if mistakes is None else mistakes + (share - mistakes) * crowding

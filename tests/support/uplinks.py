@@ -11,8 +11,8 @@ from hivetone.simulator.radio import Surroundings, open_socket
 from tests.support.brokers import HOST
 
 BEES = Hours(0.5, 0.01)
-RISING = Hours(0.5, np.where(np.arange(24 * 40) < 24 * 14, 0.005, 0.06))
-"""Two calm weeks, and then many drones."""
+RISING = Hours(0.5, np.repeat([0.005, 0.04, 0.25], [24 * 9, 24 * 12, 24 * 9]))
+"""The drones' season begins on day 9, and from day 21 there are far more."""
 CONNACK = b"\x20\x02\x00\x00"
 EPOCH_MS = round(APRIL_FIRST.timestamp() * 1000)
 

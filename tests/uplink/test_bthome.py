@@ -62,10 +62,10 @@ def test_with_half_of_the_adverts_lost_it_stays_available_and_its_totals_are_rig
 
 
 def test_totals_outlast_resets_and_a_log_that_has_wrapped(bthome):
-    resets = [Change(12.3, restart=Restart.BUTTON), Change(12.6, restart=Restart.CRASH)]
+    resets = [Change(20.3, restart=Restart.BUTTON), Change(20.6, restart=Restart.CRASH)]
     every_minute = Settings(always_on=True, interval_min=1)
-    events = [*resets, *battery_swap(12.8, 0.01)]
-    season, adverts = run(bthome, 13, Hours(1.0, 0.0), events, settings=every_minute)
+    events = [*resets, *battery_swap(20.8, 0.01)]
+    season, adverts = run(bthome, 21, Hours(1.0, 0.0), events, settings=every_minute)
     assert season.stored[0].sequence > 1000
     receiver = Receiver()
     heard = [(each.now_ms / 1000, receiver.hear(each)["count_2"]) for each in adverts]

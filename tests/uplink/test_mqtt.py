@@ -154,15 +154,17 @@ def test_entities_are_retained_and_read_keys_that_the_state_has(mqtt, broker):
         key = config["value_template"].partition("value_json.")[2].partition(" ")[0]
         assert key in states[0] or "last_heard" in topic
     options = configs[f"homeassistant/sensor/hivetone_{SENSOR}/state/config"]["options"]
-    assert options == [*STATE_NAMES.values(), "Learning: many drones"]
+    assert options == [*STATE_NAMES.values(), "Check the model"]
     assert (states[0]["date"], states[0]["index_percent"]) == (None, None)
     assert [b["state"] for a, b in pairwise(states) if a["state"] != b["state"]] == [
+        "normal",
+        "season_begun",
         "normal",
         "raised",
     ]
     last = states[-1]
     assert (last["alert"], last["date"], last["battery_v"]) == (True, "2026-04-24", 3.905)
-    assert last["index_percent"] == pytest.approx(100 * 0.06 / 0.56, abs=3) and season.verdict.alert
+    assert last["index_percent"] == pytest.approx(100 * 0.25 / 0.75, abs=3) and season.verdict.alert
 
 
 @pytest.mark.parametrize("name", ['Öl "Süd" #1/+ \\ {{ x }} 🐝', '"' * 47, "\x01" * 47])
