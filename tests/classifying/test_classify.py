@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,16 +11,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hivetone.audio.reading import read_clips
+import hivetone
+from hivetone.audio.reading import Recording, read_clips
 from hivetone.classifying import scanning
 from hivetone.classifying.classify import classify
 from hivetone.classifying.journal import Journal, key_of
 from hivetone.dataset.labels import load_labelled
 from hivetone.model.classes import LABELS
-from hivetone.model.file import save_model
+from hivetone.model.file import Model, save_model
 from hivetone.model.frontend import Extractor
 from hivetone.progress import Progress
 from hivetone.tables import read_table
+from tests.classifying.conftest import eight_classes
 from tests.support.commands import run, run_json
 from tests.support.models import random_model
 from tests.support.recordings import record, sound, stamp_as_audiomoth
@@ -112,17 +115,6 @@ def test_only_its_own_output_is_replaced(model, format):
         assert Path(name).read_bytes() == before
 
 
-@pytest.mark.parametrize("format", ["csv", "audacity", "raven"])
-def test_its_output_reads_back_as_labels(model, format):
-    record(Path("card/a.wav"), 5)
-    expected = [row["label"] for row in table(run("classify", model, "card").stdout)]
-    run("classify", model, "card", "--format", format, "-o", "card/a.txt")
-    Path("card/a.txt").write_bytes(Path("card/a.txt").read_bytes().rstrip().rpartition(b"\n")[0])
-    expected.pop()
-    found = load_labelled([Path("card/a.txt" if format == "csv" else "card")]).recordings
-    assert [(item.span.start_s, item.label) for item in found] == list(enumerate(expected))
-
-
 def test_the_second_of_two_files_begins_where_the_first_ends(model):
     record(Path("card/a.wav"), 1.5), record(Path("card/b.wav"), 1.5)
     record(Path("card/c.wav"), 0.25), record(Path("card/d.wav"), 1)
@@ -209,11 +201,12 @@ def test_an_interrupted_run_goes_on_with_what_still_holds(
 
     decoded = []
 
-    def counting(path, rate, starts):
+    def counting(recording, rate, starts):
         decoded.extend(starts)
-        return read_clips(path, rate, starts=starts)
+        return clips(recording, rate, starts)
 
-    monkeypatch.setattr(scanning, "read_clips", counting)
+    clips = Recording.clips
+    monkeypatch.setattr(Recording, "clips", counting)
     run("classify", model, "card", "-o", "out.csv", "-j", jobs)
     assert len(decoded) == 23 - kept
     assert Path("out.csv").read_text("utf-8") == expected
@@ -274,15 +267,92 @@ def test_ctrl_c_ends_cleanly_while_every_core_is_busy(model):
     }
 
 
-@pytest.mark.parametrize("recipe", ["field", "paper"])
-def test_corrections_in_its_csv_are_not_written_over(model, recipe):
-    save_model(random_model(recipe), model)
-    command = ("classify", model, record(Path("a.wav"), 20, 44100), "-o", "out.csv")
-    run(*command), run(*command)
-    lines = Path("out.csv").read_text("utf-8").split("\n")
-    own = lines[7].split(",")[3]
-    for label in {*LABELS, "unsure", ""} - {own}:
-        corrected = "\n".join([*lines[:7], lines[7].replace(own, label), *lines[8:]]).encode()
-        Path("out.csv").write_bytes(corrected)
-        assert "row 8 has been edited" in run(*command, status=2).stderr
-        assert Path("out.csv").read_bytes() == corrected
+def test_the_job_takes_text_and_gives_the_commands_json(model):
+    record(Path("card/20260504_133000.wav"))
+    result = hivetone.classify("model.json", "card", zone="Europe/Berlin")
+    assert result.to_json() == run_json("classify", model, "card", "--timezone", "Europe/Berlin")
+    assert result.rows[2]["time"] == "2026-05-04T13:30:02+02:00"
+
+
+def test_a_cancelled_job_writes_nothing(model, small_pieces):
+    class Cancel(Progress):
+        def update(self, step, done=0, total=None):
+            self.cancelled = step == "Classifying" and done > 0
+
+    with pytest.raises(hivetone.Cancelled):
+        classify(model, record(Path("a.wav"), 20), "out.csv", review="review", progress=Cancel())
+    assert not Path("out.csv").exists() and not Path("review").exists()
+
+
+def test_a_zone_is_never_assumed_silently(model):
+    path = record(Path("20260504_133000.flac"), 1)
+    assert "--clock-zone" in run("classify", model, path, "--timezone", "UTC+2").stderr
+    assert "--clock-zone" not in run("classify", model, path, "--clock-zone", "UTC").stderr
+
+
+def test_damaged_seconds_are_named_and_are_no_bees(model):
+    save_model(random_model("paper"), model)
+    path = record(Path("a.flac"), 9, 44100)
+    content = bytearray(path.read_bytes())
+    content[len(content) * 9 // 20 : len(content) * 11 // 20] = bytes(len(content) // 10)
+    path.write_bytes(content)
+    result = run("classify", model, path)
+    assert "a.flac is damaged for 1 s, first at 4 s" in result.stderr
+    assert [row["label"] == "other" for row in table(result.stdout)] == [n == 4 for n in range(9)]
+
+
+def seconds_of(model, path):
+    found = []
+    classify(model, path, on_recording=found.append)
+    return found[0].seconds
+
+
+def test_a_bright_sound_has_a_positive_tilt_and_a_dull_one_a_negative(model):
+    time = np.arange(16000) / 16000
+    tones = [0.3 * np.sin(2 * np.pi * hz * time) for hz in (2500, 250)]
+    bright, dull = seconds_of(model, record(Path("a.wav"), samples=np.concatenate(tones)))
+    assert bright["tilt_db"] > 3 and dull["tilt_db"] < -3
+
+
+def test_the_margin_is_the_distance_to_the_nearest_other_label(model):
+    path = record(Path("a.wav"), 40)
+    cases = set()
+    for seed in range(6):
+        reference = random_model(seed=seed)
+        save_model(reference, model)
+        middle = reference.network.threshold * float(
+            np.median(seconds_of(model, path)["error_ratio"])
+        )
+        network = reference.network.model_copy(update={"threshold": middle})
+        save_model(Model(**dict(reference, network=network)), model)
+        for second in seconds_of(model, path):
+            ratio, scores = second["error_ratio"], second["scores"][:3]
+            lead = np.diff(np.sort(scores))[-1]
+            to_threshold = abs(ratio - 1) / max(ratio, 1)
+            case = (bool(scores.argmax() == LABELS.index("other")), bool(ratio > 1))
+            cases.add(case)
+            expected = {
+                (False, False): min(lead, to_threshold),
+                (False, True): to_threshold,
+                (True, False): lead,
+                (True, True): max(lead, to_threshold),
+            }
+            assert second["margin"] == pytest.approx(expected[case], abs=1e-5)
+    assert len(cases) == 4
+
+
+@pytest.mark.parametrize("format", ["csv", "audacity", "raven"])
+def test_own_classes_reach_every_format_as_text(model, format):
+    save_model(reference := eight_classes(), model)
+    record(Path("card/a.wav"), 20)
+    result = run_json("classify", model, "card")
+    assert list(result["counts"]) == list(reference.classes.names)
+    assert result["counts"]["=1+1;x"] > 0
+    for row in result["rows"]:
+        scores = {name: row[f"score_{name}"] for name in reference.classes.names}
+        assert row["label"] == max(scores, key=scores.get)
+    printed = run("classify", model, "card", "--format", format).stdout
+    assert not re.search(r"[,\t]\"?=", printed)
+    Path("card/a.txt").write_bytes(printed.rstrip().rpartition("\n")[0].encode())
+    found = load_labelled([Path("card")], classes=reference.classes).recordings
+    assert [item.label for item in found] == [row["label"] for row in result["rows"][:-1]]

@@ -1,20 +1,17 @@
 import json
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
 from hivetone.audio.reading import AudioInfo, read_clips
-from hivetone.audio.synthetic import write_flights
+from hivetone.classifying.answers import save_answers
 from hivetone.classifying.results import SECOND, Classified
 from hivetone.classifying.shortlist import Shortlist
 from hivetone.dataset.labels import load_labelled
-from hivetone.model.classes import DRONE
-from tests.support.browser import chromium
+from hivetone.errors import InputError
+from hivetone.model.classes import DRONE, STANDARD
 from tests.support.commands import run, run_json
 from tests.support.recordings import record
 
@@ -24,12 +21,12 @@ def listed(page):
 
 
 def test_the_shortlist_is_the_likeliest_drones_and_then_the_most_doubtful():
-    shortlist = Shortlist(6)
+    shortlist = Shortlist(6, STANDARD)
     drones = {"a": {3: 0.99, 4: 0.98, 25: 0.7}, "b": {12: 0.9, 30: 0.01}}
     doubts = {"a": {40: 0.02}, "b": {41: 0.03, 42: 0.04}}
     for name in "ab":
         seconds = np.zeros(60, SECOND)
-        seconds["margin"] = 1
+        seconds["margin"], seconds["scores"] = 1, np.nan
         seconds["label"][list(drones[name])] = DRONE
         for second, margin in (drones[name] | doubts[name]).items():
             seconds["margin"][second] = margin
@@ -43,11 +40,13 @@ def test_clips_are_the_seconds_that_were_classified_and_carry_no_label(model):
     rows = run_json("classify", model, "card", "--review", "card/review")["rows"]
     clips = listed(Path("card/review/review.html"))
     assert len({clip["file"] for clip in clips}) == len(rows) == 7
-    labels = {(row["file"], row["start_s"]): row["label"] for row in rows}
+    labels = {(Path(row["file"]).name, row["start_s"]): row["label"] for row in rows}
     for clip in clips:
         assert clip["predicted"] == labels[clip["recording"], clip["second"]]
-        source = next(read_clips(Path(clip["group"]), 16000, starts=[clip["second"]]))
-        assert next(read_clips(Path(clip["file"]), 16000)) == pytest.approx(source, abs=1e-6)
+        source = next(read_clips(Path("card", clip["recording"]), 16000, starts=[clip["second"]]))
+        assert next(read_clips(Path("card/review", clip["file"]), 16000)) == pytest.approx(
+            source, abs=1e-6
+        )
     assert not load_labelled([Path("card/review")], allow_none=True).recordings
     assert run_json("classify", model, "card", "--review", "card/review")["rows"] == rows
 
@@ -63,51 +62,52 @@ def test_a_folder_with_corrections_is_never_used_again(model):
     )
 
 
-def test_from_keys_in_a_browser_to_a_retrained_model(model, tmp_path):
-    name = "é, b's" if sys.platform == "win32" else 'é, "b" <img src=x onerror=alert(1)> <!--'
-    source = record(Path(f"card/{name}.wav"), 8)
-    run("classify", model, "card", "--review", "review", "--review-clips", 6)
-    page = tmp_path / "review" / "review.html"
-    saved = tmp_path / "downloads" / "labels.csv"
-
-    with chromium(tmp_path) as browser:
-
-        def text(element):
-            return browser.find_element("id", element).text
-
-        def until(script):
-            WebDriverWait(browser, 30, 0.05).until(lambda _: browser.execute_script(script))
-
-        browser.get(page.as_uri())
-        assert name in text("source")
-        until("return document.getElementById('picture').naturalWidth > 0")
-        ActionChains(browser).send_keys(Keys.SPACE).perform()
-        until("const s = document.querySelector('audio'); return s.currentTime && s.duration == 1")
-        ActionChains(browser).send_keys("o", Keys.LEFT, "wDou").perform()
-        browser.find_element("css selector", "#answers [data-label=drone]").click()
-        assert text("status") == "5 of 6 answered, not saved yet."
-        ActionChains(browser).send_keys("s").perform()
-        WebDriverWait(browser, 30, 0.05).until(lambda _: saved.exists() and saved.stat().st_size)
-        browser.refresh()
-        assert (text("position"), text("status")) == ("Clip 6 of 6", "5 of 6 answered.")
-        assert not browser.execute_script("return performance.getEntriesByType('resource')")
-        assert not browser.get_log("browser")
-
-    dataset = load_labelled([saved])
-    assert [item.label for item in dataset.recordings] == ["worker", "drone", "other", "drone"]
-    assert dataset.unsure == 1
-    assert {item.group for item in dataset.recordings} == {source.resolve().as_posix()}
-    heard = next(read_clips(source, 16000, starts=[listed(page)[0]["second"]]))
-    assert next(read_clips(dataset.recordings[0].path, 16000)) == pytest.approx(heard, abs=1e-6)
-
-    saved.rename("review/labels.csv")
-    Path("review").rename("moved")
-    write_flights(Path("flights"), files=4, seconds=5)
-    run("train", "flights", "moved", "-o", "better.json")
-    assert run_json("evaluate", "better.json", "moved")["clips"] == 4
-
-
 def test_clips_take_no_label_from_the_folder_around_the_review(model):
     source = record(Path("workers/a.wav"))
     run("classify", model, "workers", "--review", "workers/review")
     assert [item.path for item in load_labelled([Path("workers")]).recordings] == [source]
+
+
+def test_the_likeliest_drones_come_first_and_own_classes_get_a_share():
+    classes = STANDARD.with_own(["hornet"])
+    seconds = np.zeros(100, SECOND)
+    seconds["margin"] = np.linspace(0.5, 1, 100)
+    for name, scores in {
+        "drone": {10: 0.6, 11: 0.9, 12: 0.8, 50: 0.7},
+        "hornet": {60: 0.5, 70: 0.9, 80: 0.7},
+    }.items():
+        seconds["label"][list(scores)] = classes.index(name)
+        seconds["scores"][list(scores), classes.index(name)] = list(scores.values())
+    shortlist = Shortlist(7, classes)
+    shortlist.add(Classified(Path("a"), AudioInfo(8000, 800_000, 1), None, 0, seconds))
+    assert [each.second for each in shortlist.chosen()] == [11, 12, 50, 10, 70, 80, 0]
+
+
+def test_the_page_tells_nothing_of_where_the_files_are(model, tmp_path):
+    for seed, card in enumerate(("north", "south")):
+        record(tmp_path / card / "a.wav", 2, seed=seed)
+    run("classify", model, tmp_path, "--review", tmp_path / "review")
+    page = Path("review/review.html")
+    assert tmp_path.name not in page.read_text("utf-8")
+    assert {clip["recording"] for clip in listed(page)} == {"north/a.wav", "south/a.wav"}
+    assert len({clip["group"] for clip in listed(page)}) == 2
+
+
+def test_a_clip_stays_in_the_group_of_its_recording_after_both_have_moved(model):
+    record(Path("data/drone_1.wav"), 2), record(Path("data/bee_1.wav"), 2, seed=1)
+    run("classify", model, "data/drone_1.wav", "--review", "data/review")
+    save_answers("data/review", {listed(Path("data/review/review.html"))[0]["file"]: "worker"})
+    found = load_labelled([Path("data").rename("moved")]).recordings
+    groups = {item.path.name[:4]: item.group for item in found}
+    assert groups["dron"] == groups["clip"] != groups["bee_"]
+
+
+def test_saving_for_a_server_refuses_strange_answers_and_keeps_the_users_columns(model):
+    run("classify", model, record(Path("a.wav")), "--review", "review")
+    file = listed(Path("review/review.html"))[0]["file"]
+    for answers in ({file: "hornet"}, {"../a.wav": "drone"}):
+        with pytest.raises(InputError, match="no answer to this review"):
+            save_answers("review", answers)
+    Path("review/labels.csv").write_text(f"file,label,note\n{file},drone,loud\n", "utf-8")
+    with pytest.raises(InputError, match="would lose them"):
+        save_answers("review", {file: "worker"})

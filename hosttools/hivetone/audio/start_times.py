@@ -55,6 +55,10 @@ def parse_zone(text: str) -> tzinfo:
     )
 
 
+def as_zone(zone: tzinfo | str | None) -> tzinfo | None:
+    return parse_zone(zone) if isinstance(zone, str) else zone
+
+
 @cache
 def _zone_names() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}

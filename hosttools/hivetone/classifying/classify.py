@@ -1,66 +1,87 @@
 """The `classify` job."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
+from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
 from hivetone.audio.finding import find_audio, is_review_clip
 from hivetone.audio.reading import UnusableAudio
-from hivetone.audio.start_times import start_time
-from hivetone.classifying import review as reviewing
-from hivetone.classifying.formats import WRITERS
+from hivetone.audio.start_times import as_zone, read_starts
+from hivetone.classifying import FORMATS, REVIEW_CLIPS
+from hivetone.classifying.formats import WRITERS, check_unedited, row_dicts, writing
 from hivetone.classifying.journal import journal_beside
-from hivetone.classifying.log import RecorderLog
 from hivetone.classifying.results import Classified
 from hivetone.classifying.scanning import Scanned, scan
 from hivetone.classifying.shortlist import Shortlist
 from hivetone.errors import InputError
-from hivetone.files import replacing
-from hivetone.model.classes import LABELS, Label
+from hivetone.files import real_path
 from hivetone.model.file import load_model
+from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result, plain
 
 
 @dataclass(frozen=True)
-class Classification:
+class Classification(Result):
     model_id: str
     files: int
-    counts: dict[Label, int]
+    counts: dict[str, int]
     """Seconds of each class."""
     skipped: list[UnusableAudio]
+    output: Path | None
     review_page: Path | None
+    log: Path | None
     unlogged: list[UnusableAudio]
     """Recordings that were classified, but have no start time for the log."""
+    rows: list[dict[str, object]] | None
+    """Each second under the CSV's headings, if they were to be kept."""
 
     @property
     def seconds(self) -> int:
         return sum(self.counts.values())
 
+    def to_json(self) -> dict[str, Any]:
+        summary = {
+            "model_id": self.model_id,
+            "files": self.files,
+            "clips": self.seconds,
+            "counts": self.counts,
+            "skipped": [each.as_json() for each in self.skipped],
+            "output": self.output,
+            "review": self.review_page,
+            "log": self.log,
+            "unlogged": [each.path for each in self.unlogged],
+        }
+        return dict(plain(summary)) | ({} if self.rows is None else {"rows": self.rows})
+
 
 def classify(
-    model: Path,
-    audio: Sequence[Path],
-    output: Path | TextIO | None = None,
+    model: StrPath,
+    audio: StrPaths,
+    output: StrPath | TextIO | None = None,
     *,
-    format: str = "csv",
-    review: Path | None = None,
-    review_clips: int = 200,
-    log: Path | None = None,
+    format: str = FORMATS[0],
+    keep_rows: bool | None = None,
+    review: StrPath | None = None,
+    review_clips: int = REVIEW_CLIPS,
+    log: StrPath | None = None,
     hive: str | None = None,
     apiary: str = "",
-    zone: tzinfo | None = None,
-    clock_zone: tzinfo | None = None,
+    zone: tzinfo | str | None = None,
+    clock_zone: tzinfo | str | None = None,
     jobs: int = 0,
     on_recording: Callable[[Classified], None] | None = None,
     progress: Progress = QUIET,
 ) -> Classification:
     """Label every whole second of the recordings.
 
+    The result holds the rows if `keep_rows`, which by default is so when they go nowhere else.
     `log` is a season's log, to which the counts are added under the name `hive`. `zone` is the
     hive's, in which times are shown. `clock_zone` is that of a recorder that does not state its
     own, if it is not `zone`. `jobs` is the number of cores, 0 for all. A run that writes a file
@@ -68,49 +89,76 @@ def classify(
     """
     if format not in WRITERS:
         raise InputError(f"There is no format {format!r}. Choose from {', '.join(WRITERS)}.")
-    targets = [path for path in (output, log, review) if isinstance(path, Path)]
-    if len({path.resolve() for path in targets}) < len(targets):
+    destination = Path(output) if isinstance(output, str | PathLike) else output
+    rows_path = destination if isinstance(destination, Path) else None
+    review, log = optional_path(review), optional_path(log)
+    zone, clock_zone = as_zone(zone), as_zone(clock_zone)
+    targets = [path for path in (rows_path, log, review) if path]
+    if len(set(map(real_path, targets))) < len(targets):
         raise InputError("The rows, the log and the review each need a path of their own.")
     loaded = load_model(model)
-    paths = _recordings(audio, progress)
-    clock_zone = clock_zone or zone
+    paths = _recordings(as_paths(audio), progress)
+
     sinks = [on_recording] if on_recording else []
-    if isinstance(output, Path):
-        WRITERS[format].check(output)
+    if keep_rows is None:
+        keep_rows = not (targets or destination or on_recording)
+    rows: list[dict[str, object]] = []
+    if keep_rows:
+        sinks.append(lambda recording: rows.extend(row_dicts(recording, loaded, zone)))
+    if rows_path:
+        check_unedited(rows_path)
+    # The page's plots and the log's data frames cost time and memory that plain rows are spared.
     if review:
-        reviewing.check_request(review, review_clips)
-        shortlist = Shortlist(review_clips)
+        from hivetone.classifying.review import check_request, write_review
+
+        check_request(review, review_clips)
+        shortlist = Shortlist(review_clips, loaded.classes)
         sinks.append(shortlist.add)
     if log:
+        from hivetone.classifying.log import RecorderLog
+
         recorder_log = RecorderLog(log, hive, loaded, zone, apiary)
-        recorder_log.check({path: start_time(path, clock_zone) for path in paths}, progress)
         sinks.append(recorder_log.add)
+    starts = read_starts(paths, zone, clock_zone, progress)
+    if log:
+        recorder_log.check(starts, progress)
     if format == "audacity" and len(paths) > 1:
         progress.note("Audacity's labels name no file, so times run on from one file to the next.")
 
-    counts = np.zeros(len(LABELS), np.int64)
+    counts = np.zeros(len(loaded.classes), np.int64)
     skipped: list[UnusableAudio] = []
     with ExitStack() as stack:
-        journal = stack.enter_context(journal_beside(targets[0])) if targets else None
-        if output is not None:
-            stream = stack.enter_context(_opened(output))
-            sinks.append(WRITERS[format](stream, loaded.front_end, zone).write)
+        journal = None
+        if targets:
+            # Several hives may be added to one log at the same time.
+            owner = hive if targets[0] == log else None
+            journal = stack.enter_context(journal_beside(targets[0], owner))
+        if destination is not None:
+            sinks.append(stack.enter_context(writing(destination, format, loaded, zone)).write)
         outcomes = stack.enter_context(closing(scan(loaded, paths, journal, jobs, progress)))
-        for recording in _placed(outcomes, clock_zone, skipped, progress):
-            counts += np.bincount(recording.seconds["label"], minlength=len(LABELS))
+        for recording in _placed(outcomes, starts, skipped, progress):
+            counts += np.bincount(recording.seconds["label"], minlength=len(counts))
             for sink in sinks:
                 sink(recording)
         if len(skipped) == len(paths):
             raise InputError(f"No recording can be used. The first is {skipped[0]}")
-        page = None
-        if review:
-            page = reviewing.write_review(review, shortlist.chosen(), loaded.id, zone, progress)
+        page = write_review(review, shortlist.chosen(), loaded, zone, progress) if review else None
+        progress.stop_if_cancelled()
         unlogged = recorder_log.write(progress) if log else []
-    by_label = dict(zip(LABELS, counts.tolist(), strict=True))
-    return Classification(loaded.id, len(paths) - len(skipped), by_label, skipped, page, unlogged)
+    return Classification(
+        model_id=loaded.id,
+        files=len(paths) - len(skipped),
+        counts=dict(zip(loaded.classes.names, counts.tolist(), strict=True)),
+        skipped=skipped,
+        output=rows_path,
+        review_page=page,
+        log=log,
+        unlogged=unlogged,
+        rows=rows if keep_rows else None,
+    )
 
 
-def _recordings(audio: Sequence[Path], progress: Progress) -> list[Path]:
+def _recordings(audio: list[Path], progress: Progress) -> list[Path]:
     found = find_audio(audio)
     # A review folder among the recordings holds copies of their seconds, which would count twice.
     paths = [path for path in found if not is_review_clip(path)] or found
@@ -121,7 +169,7 @@ def _recordings(audio: Sequence[Path], progress: Progress) -> list[Path]:
 
 def _placed(
     outcomes: Iterable[Scanned | UnusableAudio],
-    clock_zone: tzinfo | None,
+    starts: Mapping[Path, datetime | None],
     skipped: list[UnusableAudio],
     progress: Progress,
 ) -> Iterator[Classified]:
@@ -135,18 +183,11 @@ def _placed(
             path, info, seconds = outcome
             if info.fault:
                 progress.note(f"{path} {info.fault}")
-            yield Classified(path, info, start_time(path, clock_zone), offset_s, seconds)
+            if seconds["damaged"].any():
+                progress.note(
+                    f"{path} is damaged for {seconds['damaged'].sum():,} s, first at "
+                    f"{seconds['damaged'].argmax()} s. Those seconds are taken as silence."
+                )
+            yield Classified(path, info, starts[path], offset_s, seconds)
         # Raven lays a file that is too short end to end with the others all the same.
         offset_s += outcome.info.duration_s if outcome.info else 0
-
-
-@contextmanager
-def _opened(output: Path | TextIO) -> Iterator[TextIO]:
-    if not isinstance(output, Path):
-        yield output
-        return
-    with (
-        replacing(output) as scratch,
-        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
-    ):
-        yield stream

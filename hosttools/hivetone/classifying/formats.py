@@ -3,169 +3,135 @@
 import csv
 import math
 import re
+import shutil
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import tzinfo
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from hivetone.audio.start_times import later
 from hivetone.classifying.results import Classified
+from hivetone.dataset.own_answers import Fingerprint, is_remembered_file, remember_file
 from hivetone.errors import InputError
-from hivetone.files import check_output
-from hivetone.model.classes import LABELS
-from hivetone.model.definition import FrontEnd
+from hivetone.files import check_writable, replacing
+from hivetone.model.classes import STANDARD
+from hivetone.model.file import Model
 from hivetone.tables import text_cell
 
 _CHUNK_SECONDS = 4096
+_COLUMNS = ("label", "margin", "score_worker", "score_drone", "score_other", "error_ratio", "time")
 
 
-class Row(NamedTuple):
-    """The CSV's columns. `results.SECOND` explains the scores."""
-
-    file: str
+class _Second(NamedTuple):
     start_s: int
-    end_s: int
     label: str
     margin: float
-    score_worker: float | None
-    score_drone: float | None
-    score_other: float | None
-    error_ratio: float
-    time: str | None
+    more: list[float | str | None]
+    """The cells under the headings after `margin`."""
 
 
-def rows(recording: Classified, zone: tzinfo | None = None) -> Iterator[Row]:
-    """Yield a row for each second, with times shown in `zone` or else in the recorder's."""
-    name, start = str(recording.path), recording.start
+def _headings(model: Model) -> list[str]:
+    """What only some models have comes last, so that every other column keeps its place."""
+    return [*_COLUMNS, *(f"score_{name}" for name in model.classes.own)]
+
+
+def _chunks(recording: Classified, model: Model, zone: tzinfo | None) -> Iterator[list[_Second]]:
+    """Yield the seconds, with times shown in `zone` or else in the recorder's."""
+    classes, start = model.classes, recording.start
+    order = [classes.index(name) for name in (*STANDARD.names, *classes.own)]
     for first in range(0, len(recording.seconds), _CHUNK_SECONDS):
         chunk = recording.seconds[first : first + _CHUNK_SECONDS]
-        columns = (chunk[name].tolist() for name in ("label", "margin", "scores", "error_ratio"))
-        for second, (label, margin, scores, ratio) in enumerate(zip(*columns, strict=True), first):
-            worker, drone, other = (None if math.isnan(s) else round(s, 3) for s in scores)
+        columns = [chunk[name].tolist() for name in ("label", "margin", "error_ratio")]
+        rows = zip(*columns, chunk["scores"][:, order].tolist(), strict=True)
+        seconds = []
+        for second, (label, margin, ratio, scores) in enumerate(rows, first):
+            scores = [None if math.isnan(score) else round(score, 3) for score in scores]
             time = later(start, second, zone).isoformat(timespec="seconds") if start else None
-            yield Row(
-                name,
-                second,
-                second + 1,
-                LABELS[label],
-                round(margin, 3),
-                worker,
-                drone,
-                other,
-                round(ratio, 3),
-                time,
-            )
+            more = [*scores[:3], round(ratio, 3), time, *scores[3:]]
+            seconds.append(_Second(second, classes.names[label], round(margin, 3), more))
+        yield seconds
+
+
+def row_dicts(
+    recording: Classified, model: Model, zone: tzinfo | None
+) -> Iterator[dict[str, object]]:
+    headings = ["file", "start_s", "end_s", *_headings(model)]
+    for chunk in _chunks(recording, model, zone):
+        for start_s, label, margin, more in chunk:
+            cells = (str(recording.path), start_s, start_s + 1, label, margin, *more)
+            yield dict(zip(headings, cells, strict=True))
 
 
 class Writer(ABC):
-    HEADER = ""
-    FIRST_ROW: bytes
-    """A pattern for our own first row. Audacity and Raven save times with more decimals."""
+    MARGIN_DIGITS = 3
 
-    def __init__(self, stream: TextIO, front_end: FrontEnd, zone: tzinfo | None) -> None:
-        self._stream, self._front_end, self._zone = stream, front_end, zone
+    def __init__(self, stream: TextIO, model: Model, zone: tzinfo | None) -> None:
+        self._stream, self._model, self._zone = stream, model, zone
         self._written = 0
-
-    @classmethod
-    def recognises(cls, head: bytes) -> bool:
-        return re.match(re.escape(cls.HEADER.encode()) + cls.FIRST_ROW, head) is not None
-
-    @classmethod
-    def check(cls, path: Path) -> None:
-        """Refuse a path that holds anything but earlier output of this format."""
-        check_output(path, cls.recognises)
+        self.fingerprint = Fingerprint()
 
     def write(self, recording: Classified) -> None:
-        if not self._written:
-            self._stream.write(self.HEADER)
-        self._write_rows(recording, rows(recording, self._zone))
-        self._written += len(recording.seconds)
+        for chunk in _chunks(recording, self._model, self._zone):
+            self._write_rows(recording, chunk)
+            self._written += len(chunk)
+            answers = ((each.label, round(each.margin, self.MARGIN_DIGITS)) for each in chunk)
+            self.fingerprint.add(recording.path.name, answers)
 
     @abstractmethod
-    def _write_rows(self, recording: Classified, rows: Iterator[Row]) -> None: ...
+    def _write_rows(self, recording: Classified, seconds: list[_Second]) -> None: ...
 
 
 class CsvWriter(Writer):
-    HEADER = ",".join(Row._fields) + "\n"
-    FIRST_ROW = b""
-
-    @classmethod
-    def check(cls, path: Path) -> None:
-        """Also refuse output that was corrected, since an editor may keep its header as it is."""
-        super().check(path)
-        if not path.exists():
-            return
-        with path.open(encoding="utf-8", errors="replace", newline="") as file:
-            reader = csv.reader(file)
-            try:
-                next(reader, None)
-                untouched = all(map(_follows_its_scores, filter(None, reader)))
-            except (csv.Error, ValueError):
-                untouched = False
-        if not untouched:
-            raise InputError(
-                f"{path}, row {reader.line_num} has been edited, and classifying again would "
-                "undo that. Move the file away or use another name."
-            )
-
-    def _write_rows(self, recording: Classified, rows: Iterator[Row]) -> None:
-        name = text_cell(str(recording.path))
-        # A spreadsheet that splits at semicolons or tabs must not find a formula inside a name.
-        risky = any(character in name for character in ";\t\r")
-        writer = csv.writer(
-            self._stream,
-            lineterminator="\n",
-            quoting=csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL,
+    def _write_rows(self, recording: Classified, seconds: list[_Second]) -> None:
+        name, classes = text_cell(str(recording.path)), "".join(self._model.classes.own)
+        if not self._written:
+            self._csv(classes).writerow(["file", "start_s", "end_s", *_headings(self._model)])
+        self._csv(name + classes).writerows(
+            (name, start_s, start_s + 1, text_cell(label), margin, *more)
+            for start_s, label, margin, more in seconds
         )
-        writer.writerows((name, *row[1:]) for row in rows)
 
-
-def _follows_its_scores(cells: list[str]) -> bool:
-    """Tell whether a model could have given this row's label. Rounding can leave a tie."""
-    _, _, _, label, _, worker, drone, other, ratio, _ = cells
-    if not worker:
-        familiar, unfamiliar = label == "worker", label == "drone"
-    else:
-        scores = [float(worker), float(drone), float(other)]
-        familiar = dict(zip(map(str, LABELS), scores, strict=True)).get(label) == max(scores)
-        unfamiliar = label == "other"
-    return (familiar and float(ratio) <= 1) or (unfamiliar and float(ratio) >= 1)
+    def _csv(self, text: str) -> Any:
+        # A spreadsheet that splits at semicolons or tabs must not find a formula inside a name.
+        risky = any(character in text for character in ";\t\r")
+        quoting: Any = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
+        return csv.writer(self._stream, lineterminator="\n", quoting=quoting)
 
 
 class AudacityWriter(Writer):
-    FIRST_ROW = rb"\d+\.\d{3}\t\d+\.\d{3}\t(?:worker|drone|other) \([01]\.\d\d\)\n"
+    MARGIN_DIGITS = 2
 
-    def _write_rows(self, recording: Classified, rows: Iterator[Row]) -> None:
+    def _write_rows(self, recording: Classified, seconds: list[_Second]) -> None:
         offset = recording.offset_s
         self._stream.writelines(
-            f"{offset + row.start_s:.3f}\t{offset + row.end_s:.3f}\t"
-            f"{row.label} ({row.margin:.2f})\n"
-            for row in rows
+            f"{offset + start_s:.3f}\t{offset + start_s + 1:.3f}\t"
+            f"{_tab_cell(label)} ({margin:.2f})\n"
+            for start_s, label, margin, _ in seconds
         )
 
 
 class RavenWriter(Writer):
-    HEADER = (
+    _HEADER = (
         "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
         "Begin File\tBegin Path\tFile Offset (s)\tAnnotation\t"
-        "Margin\tScore Worker\tScore Drone\tScore Other\tError Ratio\tTime\n"
     )
-    FIRST_ROW = rb"1\tSpectrogram 1\t1\t\d+\.\d{6}\t"
 
-    def _write_rows(self, recording: Classified, rows: Iterator[Row]) -> None:
-        # Raven knows no quoting, so a name cannot keep a tab or a line break.
-        names = "\t".join(
-            text_cell(re.sub(r'[\t\r\n]|^"', " ", name).lstrip())
-            for name in (recording.path.name, str(recording.path.absolute()))
-        )
-        band = f"{self._front_end.low_hz:.1f}\t{self._front_end.high_hz:.1f}"
-        offset = recording.offset_s
-        for selection, row in enumerate(rows, self._written + 1):
-            scores = "\t".join("" if cell is None else str(cell) for cell in row[3:])
+    def _write_rows(self, recording: Classified, seconds: list[_Second]) -> None:
+        if not self._written:
+            titles = (name.replace("_", " ").title() for name in _headings(self._model)[1:])
+            self._stream.write(self._HEADER + "\t".join(titles) + "\n")
+        path, front_end = recording.path, self._model.front_end
+        names = f"{_tab_cell(path.name)}\t{_tab_cell(str(path.absolute()))}"
+        band = f"{front_end.low_hz:.1f}\t{front_end.high_hz:.1f}"
+        for selection, (start_s, label, margin, more) in enumerate(seconds, self._written + 1):
+            begin_s = recording.offset_s + start_s
+            scores = "\t".join("" if cell is None else str(cell) for cell in more)
             self._stream.write(
-                f"{selection}\tSpectrogram 1\t1\t{offset + row.start_s:.6f}\t"
-                f"{offset + row.end_s:.6f}\t{band}\t{names}\t{row.start_s}\t{scores}\n"
+                f"{selection}\tSpectrogram 1\t1\t{begin_s:.6f}\t{begin_s + 1:.6f}\t{band}\t"
+                f"{names}\t{start_s}\t{_tab_cell(label)}\t{margin}\t{scores}\n"
             )
 
 
@@ -174,3 +140,43 @@ WRITERS: dict[str, type[Writer]] = {
     "audacity": AudacityWriter,
     "raven": RavenWriter,
 }
+
+
+def check_unedited(path: Path) -> None:
+    """Refuse a path that holds anything but earlier output, exactly as it was written."""
+    check_writable(path)
+    if path.exists() and not (
+        path.is_file() and (not path.stat().st_size or is_remembered_file(path))
+    ):
+        raise InputError(
+            f"{path} exists, and has been edited or was not written by classifying on this "
+            "computer. Replacing it could lose corrections. Move it away or use another name."
+        )
+
+
+@contextmanager
+def writing(
+    output: Path | TextIO, format: str, model: Model, zone: tzinfo | None
+) -> Iterator[Writer]:
+    """Yield a writer. A file appears only when the block succeeds."""
+    if not isinstance(output, Path):
+        yield (writer := WRITERS[format](output, model, zone))
+    else:
+        # The rows wait in a file without a name, of which even a killed run leaves nothing.
+        folder = output.resolve().parent
+        with tempfile.TemporaryFile(
+            "w+", encoding="utf-8", errors="backslashreplace", newline="", dir=folder
+        ) as spool:
+            yield (writer := WRITERS[format](spool, model, zone))
+            spool.seek(0)
+            with replacing(output) as scratch, scratch.open("wb") as file:
+                # Somebody may have corrected the old file while this run worked.
+                check_unedited(output)
+                shutil.copyfileobj(spool.buffer, file)
+        remember_file(output)
+    writer.fingerprint.remember()
+
+
+def _tab_cell(text: str) -> str:
+    """Raven and Audacity know no quoting, so a name cannot keep a tab or a line break."""
+    return text_cell(re.sub(r'[\t\r\n]|^"', " ", text).lstrip())

@@ -56,10 +56,14 @@ class Journal:
 
 
 @contextmanager
-def journal_beside(output: Path) -> Iterator[Journal]:
-    """Keep a hidden journal next to `output` until the block succeeds."""
+def journal_beside(output: Path, owner: str | None = None) -> Iterator[Journal]:
+    """Keep a hidden journal next to `output` until the block succeeds.
+
+    Runs that share an output keep their journals apart by `owner`.
+    """
     output = output.resolve()
-    path = output.with_name(f".{output.name[:60]}.hivetone-resume")
+    mark = f".{key_of(owner).hex()[:8]}" if owner else ""
+    path = output.with_name(f".{output.name[:50]}{mark}.hivetone-resume")
     check_output(path, lambda head: head.startswith(_MAGIC))
     path.touch()
     try:

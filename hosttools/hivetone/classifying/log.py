@@ -189,9 +189,9 @@ class RecorderLog:
             dropped_s=len(seconds) - len(heard),
             faults=MicFault.DEAD if len(heard) < len(seconds) else 0,
             level_db_q8=_mean_q8(heard, "level_db"),
-            tilt_db_q8=_mean_q8(heard, "colour_db"),
+            tilt_db_q8=_mean_q8(heard, "tilt_db"),
             worker_level_db_q8=_mean_q8(workers, "level_db"),
-            worker_tilt_db_q8=_mean_q8(workers, "colour_db"),
+            worker_tilt_db_q8=_mean_q8(workers, "tilt_db"),
         )
         return record, [counts[classes.index(name)] for name in classes.own]
 

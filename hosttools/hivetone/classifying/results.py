@@ -8,28 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.reading import AudioInfo, Clips
-from hivetone.model.classes import LABELS, OTHER
+from hivetone.model.classes import MAX_CLASSES
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
+from hivetone.model.levels import level_and_tilt_db
 
 SECOND = np.dtype(
     [
         ("label", "u1"),
         ("margin", "<f4"),
-        ("scores", "<f4", len(LABELS)),
+        ("scores", "<f4", MAX_CLASSES),
         ("error_ratio", "<f4"),
         ("level_db", "<f4"),
-        ("colour_db", "<f4"),
+        ("tilt_db", "<f4"),
+        ("damaged", "?"),
     ]
 )
 """One second.
 
-label: an index into `LABELS`.
+label: the place of its class among the model's.
 margin: from 0, on the edge of another label, to 1, far from any.
-scores: the softmax of the head, in the order of `LABELS`; NaN where the model has no head.
+scores: the softmax of the head, in the order of the classes; NaN past them, or without a head.
 error_ratio: the autoencoder's error over its threshold. Above 1 the sound is unfamiliar.
-level_db: the mean log-mel band.
-colour_db: the top third of the bands less the bottom third.
+level_db, tilt_db: as `level_and_tilt_db` gives them.
+damaged: it could not be decoded, and counts as silence.
 """
 
 Seconds = NDArray[np.void]
@@ -57,15 +59,16 @@ class Scorer:
         decisions = network.decide(self._extract.pool(log_mel))
         ratio = decisions.errors / max(network.threshold, 1e-12)
         margin = np.abs(ratio - 1) / np.maximum(ratio, 1)
-        seconds = np.empty(len(clips), SECOND)
+        seconds = np.zeros(len(clips), SECOND)
         seconds["scores"] = np.nan
         if network.head:
             odds = np.exp(decisions.scores - decisions.scores.max(axis=1, keepdims=True))
-            seconds["scores"] = scores = odds / odds.sum(axis=1, keepdims=True)
+            scores = odds / odds.sum(axis=1, keepdims=True)
+            seconds["scores"][:, : len(network.classes)] = scores
             ranked = np.sort(scores, axis=1)
             lead = ranked[:, -1] - ranked[:, -2]
             # Crossing the threshold changes the label only if the head does not say `other` too.
-            head_says_other = scores.argmax(axis=1) == OTHER
+            head_says_other = scores.argmax(axis=1) == network.classes.background
             margin = np.select(
                 [head_says_other & (ratio > 1), head_says_other, ratio > 1],
                 [np.maximum(margin, lead), lead, margin],
@@ -74,8 +77,5 @@ class Scorer:
         seconds["label"] = decisions.labels
         seconds["margin"] = margin
         seconds["error_ratio"] = ratio
-        bands = log_mel.mean(axis=1)
-        third = max(1, bands.shape[1] // 3)
-        seconds["level_db"] = bands.mean(axis=1)
-        seconds["colour_db"] = (bands[:, -third:] - bands[:, :third]).mean(axis=1)
+        seconds["level_db"], seconds["tilt_db"] = level_and_tilt_db(log_mel)
         return seconds

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
 from itertools import groupby
@@ -14,34 +15,40 @@ import soundfile
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
+from hivetone.audio.finding import recording_id
 from hivetone.audio.reading import Clips, Recording
 from hivetone.audio.start_times import later
+from hivetone.classifying.answers import PAGE
 from hivetone.classifying.shortlist import Candidate
+from hivetone.dataset.class_names import UNSURE
 from hivetone.errors import InputError
-from hivetone.files import check_output, replacing
+from hivetone.files import check_folder, check_output, replacing
+from hivetone.model.classes import Classes
+from hivetone.model.file import Model
 from hivetone.progress import Progress
-from hivetone.reports.page import COLOURS, is_page, write_page
-from hivetone.tables import text_cell
+from hivetone.reports.page import is_page, write_page
+from hivetone.reports.plots import class_colours
 
-PAGE = "review.html"
 CLIPS = "clips"
 MAX_CLIPS = 2000
 
 _PAGE_RATE = 16000
 _PLOT_TOP_HZ = 2000
 _PLOT_RANGE_DB = 50
+_UNSURE_COLOUR = "#7a6a2c"
+_COMMAND_KEYS = "slz"
+"""Save, load and undo."""
 
 
 def check_request(folder: Path, clips: int) -> None:
     """Accept a new folder, an empty one, or a review in which nothing has been saved yet."""
     if not 1 <= clips <= MAX_CLIPS:
         raise InputError(f"A review holds 1 to {MAX_CLIPS} clips, not {clips}. Ask for that many.")
+    check_folder(folder)
     if not folder.exists():
         if not folder.absolute().parent.is_dir():
             raise InputError(f"There is no folder {folder.parent} to hold the review. Create it.")
         return
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file, and --review needs a folder. Use another name.")
     names = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
     if foreign := [name for name in names if name not in (PAGE, CLIPS)]:
         raise InputError(
@@ -54,38 +61,55 @@ def check_request(folder: Path, clips: int) -> None:
 def write_review(
     folder: Path,
     candidates: Sequence[Candidate],
-    model_id: str,
+    model: Model,
     zone: tzinfo | None,
     progress: Progress,
 ) -> Path:
     """Cut out the clips and write the page; return its path.
 
     Clips are named after their content and never deleted, so a table saved from an earlier page
-    in this folder still labels the audio that was heard.
+    in this folder still labels the audio that was heard. The page is made to be sent on, so it
+    names a recording's folder only to tell two of one name apart.
     """
     (folder / CLIPS).mkdir(parents=True, exist_ok=True)
     entries: dict[Candidate, dict[str, object]] = {}
     in_file_order = sorted(candidates, key=lambda each: (each.path, each.second))
+    paths = {each.path for each in candidates}
+    namesakes = Counter(path.name for path in paths)
     for path, group in groupby(in_file_order, lambda each: each.path):
+        shown = Path(*path.parts[-2:]) if namesakes[path.name] > 1 else Path(path.name)
+        source = {"recording": shown.as_posix(), "group": recording_id(path)}
         with Recording(path) as recording:
             rate = recording.info.rate
             for candidate in group:
                 progress.advance("Cutting out clips", len(entries), len(candidates))
                 (clip,) = next(recording.clips(rate, [candidate.second]))
                 saved = _save_clip(folder / CLIPS, candidate, clip, rate)
-                entries[candidate] = _entry(candidate, saved, clip, rate, zone)
+                entries[candidate] = source | _entry(candidate, saved, clip, rate, zone)
     write_page(
         folder / PAGE,
         "review",
         title="Review",
         clips=[entries[candidate] for candidate in candidates],
         doubtful=sum(candidate.doubtful for candidate in candidates),
-        folder=str(folder.resolve()),
-        model_id=model_id,
+        likely=Counter(candidate.label for candidate in candidates if not candidate.doubtful),
+        folder=folder.resolve().name,
+        model_id=model.id,
         top_hz=_PLOT_TOP_HZ,
-        colours=COLOURS,
+        choices=_choices(model.classes),
     )
     return folder / PAGE
+
+
+def _choices(classes: Classes) -> list[dict[str, str]]:
+    """Give each answer a key: the first letter of its name that is still free, or else a digit."""
+    colours = class_colours(classes.names) | {UNSURE: _UNSURE_COLOUR}
+    keys = {name: name[0] for name in ("worker", "drone", "other", UNSURE)}
+    for name in classes.own:
+        offered = re.findall("[a-z]", name.lower()) + list("12345")
+        keys[name] = next(key for key in offered if key not in (*keys.values(), *_COMMAND_KEYS))
+    order = ["worker", "drone", *classes.own, "other", UNSURE]
+    return [{"label": name, "key": keys[name], "colour": colours[name]} for name in order]
 
 
 def _save_clip(folder: Path, candidate: Candidate, clip: Clips, rate: int) -> Path:
@@ -96,7 +120,7 @@ def _save_clip(folder: Path, candidate: Candidate, clip: Clips, rate: int) -> Pa
     if not path.exists():
         with replacing(path) as scratch:
             scratch.write_bytes(_wav(clip, rate, "FLOAT"))
-    return path.resolve()
+    return path
 
 
 def _entry(
@@ -107,9 +131,7 @@ def _entry(
     audible *= 0.7 / max(np.abs(audible).max(), 1e-9)
     time = later(candidate.time, 0, zone) if candidate.time else None
     return {
-        "file": text_cell(saved.as_posix()),
-        "group": text_cell(candidate.path.resolve().as_posix()),
-        "recording": str(candidate.path),
+        "file": f"{CLIPS}/{saved.name}",
         "second": candidate.second,
         "time": time.isoformat(" ", "seconds") if time else None,
         "predicted": candidate.label,

@@ -1,18 +1,21 @@
 """Running the model over many recordings: in pieces, on all cores, in order."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, takewhile
 from pathlib import Path
-from threading import Event, Semaphore
+from threading import Event
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, UnusableAudio, probe, read_clips
+from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Recording, UnusableAudio, probe
 from hivetone.classifying.journal import Journal, key_of
 from hivetone.classifying.results import SECOND, Scorer, Seconds
 from hivetone.model.file import Model
@@ -92,7 +95,7 @@ def _pieces(model: Model, path: Path) -> list[_Piece]:
     ranges = (
         range(first, min(first + step, info.seconds)) for first in range(0, info.seconds, step)
     )
-    return [_Piece(path, info, seconds, key_of(identity, seconds)) for seconds in ranges]
+    return [_Piece(path, info, seconds, key_of(identity, seconds, SECOND)) for seconds in ranges]
 
 
 def _batches(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
@@ -118,56 +121,40 @@ def _working(
     processes without their start-up time and memory.
     """
     stop = Event()
-    with threadpool_limits(1):
-        if jobs == 1 or len(batches) < 2:
-            yield chain.from_iterable(_score_batch(scorer, batch, stop) for batch in batches)
-            return
-        import joblib
-
-        threads = jobs or joblib.cpu_count()
-        busy = Semaphore(threads)
-
-        def work(batch: list[_Piece]) -> list[_Outcome]:
-            with busy:
-                return _score_batch(scorer, batch, stop)
-
-        pool = joblib.Parallel(n_jobs=threads, backend="threading", return_as="generator")
-        results = pool(map(joblib.delayed(work), batches))
+    with threadpool_limits(1), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         try:
-            yield chain.from_iterable(results)
+            yield chain.from_iterable(pool.map(partial(_score_batch, scorer, stop), batches))
         finally:
             stop.set()
-            for _ in results:
-                pass
-            # After Ctrl-C joblib waits for no thread, and one left in native code aborts the exit.
-            for _ in range(threads):
-                busy.acquire()
-            busy.release(threads)
 
 
-def _score_batch(scorer: Scorer, batch: list[_Piece], stop: Event) -> list[_Outcome]:
+def _score_batch(scorer: Scorer, stop: Event, batch: list[_Piece]) -> list[_Outcome]:
     """Score short files together, since a call to the model costs as much as a second of audio."""
-    if stop.is_set():
-        return []
     rate = scorer.model.front_end.sample_rate
     seconds = np.empty(sum(len(piece.seconds) for piece in batch), SECOND)
     held = np.empty((2 * BLOCK_SECONDS, rate), np.float32)
     outcomes: list[_Outcome] = []
+    damaged: list[int] = []
     read = scored = 0
-    for piece in batch:
+    for piece in takewhile(lambda _: not stop.is_set(), batch):
         first = read
         try:
-            for clips in read_clips(piece.path, rate, starts=piece.seconds):
-                if stop.is_set():
-                    return []
-                held[read - scored :][: len(clips)] = clips
-                read += len(clips)
-                if read - scored >= BLOCK_SECONDS:
-                    seconds[scored:read] = scorer(held[: read - scored])
-                    scored = read
+            with Recording(piece.path, info=piece.info) as recording:
+                for clips in recording.clips(rate, piece.seconds):
+                    if stop.is_set():
+                        return []
+                    held[read - scored :][: len(clips)] = clips
+                    read += len(clips)
+                    if read - scored >= BLOCK_SECONDS:
+                        seconds[scored:read] = scorer(held[: read - scored])
+                        scored = read
+            damaged += [first + int(start_s) - piece.seconds.start for start_s in recording.damaged]
             outcomes.append(seconds[first:read])
         except UnusableAudio as error:
             outcomes.append(UnusableAudio(error.path, error.cause, piece.info))
     if read > scored:
         seconds[scored:read] = scorer(held[: read - scored])
+    seconds["damaged"][damaged] = True
+    seconds["label"][damaged] = scorer.model.classes.background
+    seconds["margin"][damaged] = 1
     return outcomes

@@ -6,13 +6,14 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hivetone.audio.start_times import later
 from hivetone.classifying.results import Classified
-from hivetone.model.classes import DRONE, LABELS, Label
+from hivetone.model.classes import Classes
 
 _STRETCH_SECONDS = 10
-"""Neighbouring seconds are often one bee, so the best of every such stretch goes first."""
+"""Neighbouring seconds are often one bee, so the best of every such stretch is taken first."""
 
 
 @dataclass(frozen=True)
@@ -20,48 +21,68 @@ class Candidate:
     path: Path
     second: int
     time: datetime | None
-    label: Label
+    label: str
     margin: float
     doubtful: bool
+    merit: float
+    """From 0 to 1: how likely its class is or, if it is `doubtful`, how near another class."""
+
+
+_Heap = list[tuple[float, int, Candidate]]
 
 
 class Shortlist:
     """Keeps `count` seconds, however many recordings it is shown."""
 
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._drones: list[tuple[float, int, Candidate]] = []
-        self._doubtful: list[tuple[float, int, Candidate]] = []
+    def __init__(self, count: int, classes: Classes) -> None:
+        self._count, self._classes = count, classes
+        self._likely: dict[str, _Heap] = {name: [] for name in ("drone", *classes.own)}
+        self._doubtful: _Heap = []
         self._seen = 0
 
     def add(self, recording: Classified) -> None:
-        margins, labels = recording.seconds["margin"], recording.seconds["label"]
-        for heap, merits in (
-            (self._drones, np.where(labels == DRONE, margins, -np.inf)),
-            (self._doubtful, 1 - margins),
-        ):
-            ranked = np.argsort(-merits, kind="stable")
-            _, leaders = np.unique(ranked // _STRETCH_SECONDS, return_index=True)
-            merits[ranked[leaders]] += 2
-            for second in np.argsort(-merits, kind="stable")[: self._count].tolist():
-                rank = (float(merits[second]), -(self._seen + second))
-                if rank[0] < 0 or (len(heap) == self._count and rank < heap[0][:2]):
-                    break
-                candidate = Candidate(
-                    recording.path,
-                    second,
-                    later(recording.start, second) if recording.start else None,
-                    LABELS[labels[second]],
-                    float(margins[second]),
-                    doubtful=heap is self._doubtful,
-                )
-                push = heapq.heappush if len(heap) < self._count else heapq.heappushpop
-                push(heap, (*rank, candidate))
-        self._seen += len(margins)
+        seconds = recording.seconds
+        for name, heap in self._likely.items():
+            number = self._classes.index(name)
+            scores = seconds["scores"][:, number]
+            merits = np.where(np.isnan(scores), seconds["margin"], scores)
+            self._offer(heap, recording, np.where(seconds["label"] == number, merits, -np.inf))
+        self._offer(self._doubtful, recording, 1 - seconds["margin"])
+        self._seen += len(seconds)
 
     def chosen(self) -> list[Candidate]:
-        """Return up to half of `count` drones, the likeliest first, and then the most doubtful."""
-        drones = heapq.nlargest((self._count + 1) // 2, self._drones)
-        taken = {place for _, place, _ in drones}
-        doubtful = [entry for entry in sorted(self._doubtful)[::-1] if entry[1] not in taken]
-        return [candidate for _, _, candidate in (drones + doubtful)[: self._count]]
+        """Return drones for up to half of `count`, the likeliest first.
+
+        The user's own classes follow, and share up to a quarter. The most doubtful fill the rest.
+        """
+        chosen: dict[int, Candidate] = {}
+        for name, heap in self._likely.items():
+            share = 2 if name == "drone" else 4 * len(self._classes.own)
+            best = heapq.nlargest(-(-self._count // share), heap)
+            best.sort(key=lambda entry: -entry[2].merit)
+            chosen.update((place, candidate) for _, place, candidate in best)
+        for _, place, candidate in sorted(self._doubtful, reverse=True):
+            chosen.setdefault(place, candidate)
+        return list(chosen.values())[: self._count]
+
+    def _offer(self, heap: _Heap, recording: Classified, merits: NDArray[np.floating]) -> None:
+        ranked = np.argsort(-merits, kind="stable")
+        _, leaders = np.unique(ranked // _STRETCH_SECONDS, return_index=True)
+        priorities = merits.astype(float)
+        priorities[ranked[leaders]] += 2
+        for second in np.argsort(-priorities, kind="stable")[: self._count].tolist():
+            rank = (float(priorities[second]), -(self._seen + second))
+            if rank[0] < 0 or (len(heap) == self._count and rank < heap[0][:2]):
+                break
+            row = recording.seconds[second]
+            candidate = Candidate(
+                recording.path,
+                second,
+                later(recording.start, second) if recording.start else None,
+                self._classes.names[row["label"]],
+                float(row["margin"]),
+                doubtful=heap is self._doubtful,
+                merit=float(merits[second]),
+            )
+            push = heapq.heappush if len(heap) < self._count else heapq.heappushpop
+            push(heap, (*rank, candidate))

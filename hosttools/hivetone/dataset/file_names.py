@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
-from hivetone.audio.finding import is_audio_name
+from hivetone.audio.finding import is_audio_name, is_review_clip
 from hivetone.errors import InputError
 
 
@@ -61,6 +61,11 @@ class FileFinder:
         # `classify` names files as they were given to it, from the working folder.
         if len(parts) > 1 and os.path.isfile(portable):  # noqa: PTH113
             return Path(portable)
+        # A review's table may still be among the downloads. Its clips are named by their content.
+        if len(parts) == 2 and is_review_clip(Path(portable)):
+            for depth in ("*", "*/*"):
+                if found := next(Path().glob(f"{depth}/clips/{parts[1]}"), None):
+                    return found
         raise InputError(
             f"{where}: there is no file {name}. Paths start from {self._folder}, the table's "
             "folder. Correct the row or remove it."

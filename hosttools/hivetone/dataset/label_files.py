@@ -13,7 +13,7 @@ from hivetone.dataset.file_names import FileFinder, folded
 from hivetone.dataset.headings import check_columns, parse_label_table
 from hivetone.dataset.own_answers import Answer
 from hivetone.errors import InputError
-from hivetone.tables import Row, Table, column_name, missing_header, read_text
+from hivetone.tables import Row, Table, column_name, missing_header, plain_cell, read_text
 
 # Files with these endings exist to hold labels, whether or not they can be read.
 _LABEL_SUFFIXES = (".lab", ".label", ".labels", ".ann", ".textgrid", ".svl", ".eaf", ".jams")
@@ -150,6 +150,7 @@ def _bare_rows(path: Path, text: str, vocabulary: Vocabulary) -> Table | None:
             if _TIME.fullmatch(start) and _TIME.fullmatch(end):
                 with_margin = _WITH_MARGIN.fullmatch(word)
                 word, margin = with_margin.groups() if with_margin else (word, "")
+                word = plain_cell(word)
                 named = {"start_s": start, "end_s": end, "label": word, "margin": margin}
                 rows.append(Row(number, named))
             # Only a title may stand above the first row.

@@ -1,22 +1,12 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+from hivetone.classifying import FORMATS, REVIEW_CLIPS
 from hivetone.cli.options import audio_argument
 from hivetone.cli.output import PATH, counted, json_option, print_json, showing_progress
-
-if TYPE_CHECKING:
-    from datetime import tzinfo
-
-    from hivetone.classifying.results import Classified
-
-
-def _zone(context: click.Context, option: click.Parameter, text: str | None) -> "tzinfo | None":
-    from hivetone.audio.start_times import parse_zone
-
-    return parse_zone(text) if text else None
 
 
 @click.command("classify")
@@ -27,8 +17,8 @@ def _zone(context: click.Context, option: click.Parameter, text: str | None) -> 
 )
 @click.option(
     "--format",
-    type=click.Choice(["csv", "audacity", "raven"], case_sensitive=False),
-    default="csv",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    default=FORMATS[0],
     show_default=True,
 )
 @click.option(
@@ -38,23 +28,25 @@ def _zone(context: click.Context, option: click.Parameter, text: str | None) -> 
     help="Cut out likely drones and doubtful seconds, with a page on which to label them.",
 )
 @click.option(
-    "--review-clips", default=200, show_default=True, metavar="N", help="How many to cut out."
+    "--review-clips",
+    default=REVIEW_CLIPS,
+    show_default=True,
+    metavar="N",
+    help="How many to cut out.",
 )
 @click.option(
     "--log", type=PATH, metavar="FILE", help="Add the counts to a season's log, for `report`."
 )
 @click.option("--hive", metavar="NAME", help="The hive's name in that log.")
-@click.option("--apiary", default="", metavar="NAME", help="Hives of one apiary are compared.")
+@click.option("--apiary", default="", metavar="NAME", help="The apiary that the hive stands in.")
 @click.option(
     "--timezone",
     "zone",
-    callback=_zone,
     metavar="ZONE",
     help="The hive's time zone, such as Europe/Berlin or UTC-3.",
 )
 @click.option(
     "--clock-zone",
-    callback=_zone,
     metavar="ZONE",
     help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
 )
@@ -66,16 +58,11 @@ def command(
     model: Path,
     audio: tuple[Path, ...],
     output: Path | None,
-    format: str,
     review: Path | None,
-    review_clips: int,
     log: Path | None,
-    hive: str | None,
-    apiary: str,
-    zone: "tzinfo | None",
-    clock_zone: "tzinfo | None",
     jobs: int | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Label recordings second by second.
 
@@ -83,46 +70,23 @@ def command(
     goes on where it stopped.
     """
     from hivetone.classifying.classify import classify
-    from hivetone.classifying.formats import rows
-
-    listed: list[dict[str, object]] = []
-
-    def list_rows(recording: "Classified") -> None:
-        listed.extend(row._asdict() for row in rows(recording, zone))
 
     # Someone at a terminal who asks for another result does not want every second on the screen.
     prints_rows = not (output or as_json or ((review or log) and sys.stdout.isatty()))
-    lists_rows = as_json and not output
     with showing_progress() as progress:
         result = classify(
             model,
             audio,
             sys.stdout if prints_rows else output,
-            format=format,
+            keep_rows=as_json and not output,
             review=review,
-            review_clips=review_clips,
             log=log,
-            hive=hive,
-            apiary=apiary,
-            zone=zone,
-            clock_zone=clock_zone,
             jobs=jobs or 0,
-            on_recording=list_rows if lists_rows else None,
             progress=progress,
+            **options,
         )
     if as_json:
-        summary = {
-            "model_id": result.model_id,
-            "files": result.files,
-            "clips": result.seconds,
-            "counts": result.counts,
-            "skipped": [each.as_json() for each in result.skipped],
-            "output": output,
-            "review": result.review_page,
-            "log": log,
-            "unlogged": [each.path for each in result.unlogged],
-        }
-        print_json(summary | ({"rows": listed} if lists_rows else {}))
+        print_json(result.to_json())
     else:
         counts = ", ".join(f"{count:,} {label}" for label, count in result.counts.items())
         lines = [f"{result.seconds:,} s in {counted(result.files, 'file')}: {counts}."]

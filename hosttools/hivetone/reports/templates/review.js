@@ -1,47 +1,53 @@
-"use strict";
+// The page itself: showing a clip, and what each key and button does.
 
-const byId = (id) => document.getElementById(id);
-const clips = JSON.parse(byId("clips").textContent);
+// The second press of a double tap comes within this time. It would label a clip unheard.
+const LISTEN_FIRST_MS = 500;
+
 const answerButtons = [...byId("answers").children];
-const storageKey = (clip) => "hivetone-review " + clip.file;
+const undoSteps = [];
 let current = 0;
-let unsaved = false;
+let waitUntil = 0;
+let saving = Promise.resolve();
 
-// A private window may refuse storage. The answers then last as long as the page is open.
-function withStorage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
+function showAnswers() {
+  clips.forEach((clip, index) => {
+    const label = labelOf(clip);
+    const { thumbnail } = clip;
+    thumbnail.setAttribute("aria-current", index === current);
+    if (label === (thumbnail.dataset.label ?? "")) return;
+    thumbnail.lastChild.textContent = label || "–";
+    thumbnail.style.setProperty("--colour", choices.find((each) => each.label === label)?.colour);
+    if (label) thumbnail.dataset.label = label;
+    else delete thumbnail.dataset.label;
+  });
+  for (const button of answerButtons) {
+    button.setAttribute("aria-pressed", button.dataset.label === labelOf(clips[current]));
   }
-}
-
-function showThumbnail(clip) {
-  clip.thumbnail.lastChild.textContent = clip.label || "–";
-  if (clip.label) clip.thumbnail.dataset.label = clip.label;
-}
-
-function showStatus() {
-  const answered = clips.filter((clip) => clip.label).length;
+  byId("undo").disabled = !undoSteps.length;
   byId("status").textContent =
-    `${answered} of ${clips.length} answered` + (unsaved ? ", not saved yet." : ".");
+    `${clips.filter(labelOf).length} of ${clips.length} answered` +
+    (unsavedClips().length ? ", not saved yet." : ".");
+}
+
+function describePitch({ wingbeat_hz: hz, worker_hz: workers }) {
+  if (!hz) return "No flight stands out.";
+  if (!workers) return `Its wingbeat is about ${hz} Hz.`;
+  const percent = Math.round(100 * Math.abs(hz / workers - 1));
+  const place = percent < 3 ? "at" : `${percent} % ${hz < workers ? "below" : "above"}`;
+  return `Its wingbeat is about ${hz} Hz, ${place} the workers' ${workers} Hz.`;
 }
 
 function show(index) {
-  clips[current].thumbnail.removeAttribute("aria-current");
   current = Math.max(0, Math.min(clips.length - 1, index));
   const clip = clips[current];
-  clip.thumbnail.setAttribute("aria-current", "true");
   byId("picture").src = clip.picture;
   byId("sound").src = clip.sound;
   byId("position").textContent = `Clip ${current + 1} of ${clips.length}`;
   byId("source").textContent =
     `${clip.recording}, at ${clip.second} s` + (clip.time ? ` (${clip.time})` : "");
   byId("guess").textContent = `The model says ${clip.predicted}, by a margin of ${clip.margin}.`;
-  for (const button of answerButtons) {
-    button.setAttribute("aria-pressed", button.dataset.label === clip.label);
-  }
-  showStatus();
+  byId("pitch").textContent = "wingbeat_hz" in clip ? describePitch(clip) : "";
+  showAnswers();
 }
 
 function play() {
@@ -50,45 +56,91 @@ function play() {
   byId("sound").play().catch(() => {});
 }
 
+function holdAnswers(ms) {
+  waitUntil = performance.now() + ms;
+  byId("answers").classList.toggle("waiting", ms > 0);
+  const held = waitUntil;
+  setTimeout(() => held === waitUntil && byId("answers").classList.remove("waiting"), ms);
+}
+
 function go(index) {
+  holdAnswers(0);
   show(index);
   play();
 }
 
+function report(problem) {
+  byId("problem").textContent = problem;
+}
+
+// One exchange runs at a time, so that an older answer never overtakes a newer one.
+function saveToServer() {
+  saving = saving
+    .then(exchange)
+    .then(
+      () => report(""),
+      (error) => report(`The answers could not be saved. ${error.message} Press Save to try again.`),
+    )
+    .then(showAnswers);
+  return saving;
+}
+
+function setLabels(labels) {
+  for (const [clip, label] of labels) store("pending", clip, label);
+  if (server) saveToServer();
+}
+
+function change(labels) {
+  undoSteps.push({ index: current, before: [...labels].map(([clip]) => [clip, labelOf(clip)]) });
+  setLabels(labels);
+}
+
 function answer(label) {
-  const clip = clips[current];
-  clip.label = label;
-  unsaved = true;
-  withStorage((storage) => storage.setItem(storageKey(clip), label));
-  showThumbnail(clip);
-  if (current + 1 < clips.length) go(current + 1);
-  else show(current);
+  if (performance.now() < waitUntil) return;
+  change([[clips[current], label]]);
+  if (current + 1 === clips.length) return showAnswers();
+  go(current + 1);
+  holdAnswers(LISTEN_FIRST_MS);
+}
+
+function undo() {
+  const step = undoSteps.pop();
+  setLabels(step.before);
+  go(step.index);
 }
 
 function save() {
-  const cell = (value) => `"${String(value).replaceAll('"', '""')}"`;
-  const rows = clips.map((clip) =>
-    [cell(clip.file), clip.label, cell(clip.group), clip.second, clip.predicted].join(","),
-  );
-  const text = ["file,label,group,second,predicted", ...rows, ""].join("\n");
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  link.download = "labels.csv";
-  link.click();
-  unsaved = false;
-  showStatus();
+  if (server) saveToServer();
+  else download();
+  showAnswers();
+}
+
+const showFirstOpen = () => show(clips.findIndex((clip) => !labelOf(clip)));
+
+async function load(file) {
+  try {
+    const answers = parseAnswers(await file.text());
+    // An answer that was given here and not yet saved is newer than any file.
+    for (const clip of unsavedClips()) answers.delete(clip);
+    change(answers);
+    if (!server) for (const [clip, label] of answers) markSaved(clip, label);
+    report("");
+    showFirstOpen();
+  } catch (error) {
+    report(`${file.name} was not loaded. ${error.message}`);
+  }
+  byId("file").value = "";
 }
 
 clips.forEach((clip, index) => {
-  clip.label = withStorage((storage) => storage.getItem(storageKey(clip))) || "";
   const picture = Object.assign(new Image(), { src: clip.picture, alt: `Clip ${index + 1}` });
+  const caption = Object.assign(document.createElement("span"), { textContent: "–" });
   clip.thumbnail = document.createElement("button");
-  clip.thumbnail.append(picture, document.createElement("span"));
+  clip.thumbnail.append(picture, caption);
   clip.thumbnail.onclick = () => {
     go(index);
     scrollTo(0, 0);
   };
-  showThumbnail(clip);
   byId("all").append(clip.thumbnail);
 });
 
@@ -97,27 +149,40 @@ const keys = new Map([
   ["arrowright", byId("next")],
   [" ", byId("play")],
   ["s", byId("save")],
-  ...answerButtons.map((button) => [button.dataset.label[0], button]),
+  ["l", byId("load")],
+  ["z", byId("undo")],
+  ["backspace", byId("undo")],
+  ...choices.map((choice, index) => [choice.key, answerButtons[index]]),
 ]);
 byId("previous").onclick = () => go(current - 1);
 byId("next").onclick = () => go(current + 1);
 byId("play").onclick = play;
+byId("undo").onclick = undo;
 byId("save").onclick = save;
+byId("load").onclick = () => byId("file").click();
+byId("file").onchange = (event) => event.target.files[0] && load(event.target.files[0]);
 for (const button of answerButtons) button.onclick = () => answer(button.dataset.label);
 
 addEventListener("keydown", (event) => {
-  const button = keys.get(event.key.toLowerCase());
-  if (!button || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  const button = keys.get(key);
+  if (!button || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
   event.preventDefault();
   // A key held down must not label clips that nobody heard.
-  if (!event.repeat || event.key.startsWith("Arrow")) button.click();
+  if (!event.repeat || key.startsWith("arrow")) button.click();
 });
 // Firefox presses the focused button when the space bar comes up.
 addEventListener("keyup", (event) => {
   if (event.key === " ") event.preventDefault();
 });
+addEventListener("storage", showAnswers);
 addEventListener("beforeunload", (event) => {
-  if (unsaved) event.preventDefault();
+  if (unsavedClips().length) event.preventDefault();
 });
 
-show(clips.findIndex((clip) => !clip.label));
+showFirstOpen();
+if (server) {
+  byId("by-hand").hidden = true;
+  byId("save").firstChild.textContent = "Save ";
+  saveToServer().then(() => undoSteps.length || showFirstOpen());
+}
