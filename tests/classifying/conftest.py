@@ -21,6 +21,6 @@ def eight_classes():
     names = ("=1+1;x", "other", "hornet", "drone", "wasp", "<b>蜂", "worker", "dos")
     base = random_model()
     head = random_layer(np.random.default_rng(0), 8, 8, "linear")
-    head = head.model_copy(update={"biases": (2.0, *head.biases[1:])})
+    head = head.model_copy(update={"biases": (6.0, *head.biases[1:])})
     changes = {"head": (head,), "classes": Classes(names), "threshold": 1000.0}
     return Model(**dict(base, network=base.network.model_copy(update=changes)))

@@ -18,7 +18,7 @@ from hivetone.classifying.classify import classify
 from hivetone.classifying.journal import Journal, key_of
 from hivetone.dataset.labels import load_labelled
 from hivetone.model.classes import LABELS
-from hivetone.model.file import Model, save_model
+from hivetone.model.file import save_model
 from hivetone.model.frontend import Extractor
 from hivetone.progress import Progress
 from hivetone.tables import read_table
@@ -324,7 +324,7 @@ def test_the_margin_is_the_distance_to_the_nearest_other_label(model):
             np.median(seconds_of(model, path)["error_ratio"])
         )
         network = reference.network.model_copy(update={"threshold": middle})
-        save_model(Model(**dict(reference, network=network)), model)
+        save_model(random_model(seed=seed).model_copy(update={"network": network}), model)
         for second in seconds_of(model, path):
             ratio, scores = second["error_ratio"], second["scores"][:3]
             lead = np.diff(np.sort(scores))[-1]

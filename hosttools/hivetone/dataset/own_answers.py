@@ -14,6 +14,7 @@ from typing import NamedTuple
 import platformdirs
 
 from hivetone.audio.reading import Span, duration_of
+from hivetone.dataset.class_names import UNSURE
 
 
 class Answer(NamedTuple):
@@ -82,7 +83,7 @@ def is_remembered_file(path: Path) -> bool:
 def _follows_its_scores(answer: Answer) -> bool:
     """Tell whether a model could have given this label. Rounding can leave a tie."""
     if answer.error_ratio is None:
-        return True
+        return answer.label != UNSURE
     if answer.scores:
         familiar = answer.scores.get(answer.label) == max(answer.scores.values())
         unfamiliar = answer.label == "other"
