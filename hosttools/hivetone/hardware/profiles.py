@@ -19,10 +19,13 @@ from pydantic import (
 
 from hivetone.errors import InputError, did_you_mean, first_problem
 from hivetone.hardware.chips import CHIPS, ChipName
+from hivetone.paths import StrPath
 from hivetone.resources import CALIBRATION
 
 DEFAULT_BOARD: Final = "xiao-esp32c3"
-DEFAULT_MIC: Final = "ics-43434"
+DEFAULT_MIC: Final = "sph0645"
+SECOND_MIC: Final = "inmp441"
+"""The default for a chip that the first does not suit."""
 MAX_PROFILE_BYTES: Final = 64 << 10
 MAX_NAME_BYTES: Final = 31
 """What the sensor's greeting has room for."""
@@ -46,7 +49,9 @@ def _letters(name: object) -> str:
 # means something there.
 Name = Annotated[str, AfterValidator(_check_name)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+Sentence = Annotated[str, Field(pattern=r"^[^\x00-\x1f<>\[\]`|\\]{0,300}$")]
 Gpio = Annotated[int, Field(ge=0, le=48, strict=True)]
+_ChipName = Annotated[ChipName, BeforeValidator(_letters)]
 
 
 class _Table(BaseModel):
@@ -89,7 +94,8 @@ class Rates(_Table):
 
 class DefaultPins(_Table):
     sck: Gpio
-    ws: Gpio
+    ws: Gpio | None = None
+    """A PDM microphone has no such wire."""
     sd: Gpio
     power: Gpio | None = None
     battery: Gpio | None = None
@@ -121,10 +127,20 @@ class BoardPower(_Table):
 class Board(_Table):
     version: Literal[1] = 1
     name: Name
-    chip: Annotated[ChipName, BeforeValidator(_letters)]
+    summary: Sentence = ""
+    """For someone who is choosing what to buy."""
+    chip: _ChipName
     platformio_board: Identifier
     serial: Annotated[Literal["uart", "usb"], BeforeValidator(_letters)]
     led_active_low: bool = False
+    own_microphone: Identifier | None = None
+    """The shipped profile of a microphone that is soldered to the board, at `pins`."""
+    cell: Sentence = "Join the cell to the board's battery terminals, minding + and -."
+    """Where the cell goes. Empty for a board that takes none."""
+    antenna: Sentence = ""
+    """What to do about the antenna. Empty where it is part of the board."""
+    low_for_radio: tuple[Gpio, ...] = ()
+    """GPIOs that connect the antenna while they are low."""
     pins: DefaultPins
     labels: dict[Name, Gpio] = Field(default_factory=dict)
     """What is printed beside each pin that a wire can reach. Empty means any GPIO, by number."""
@@ -150,6 +166,12 @@ class MicLabels(_Table):
 class Microphone(_Table):
     version: Literal[1] = 1
     name: Name
+    summary: Sentence = ""
+    interface: Annotated[Literal["i2s", "pdm"], BeforeValidator(_letters)] = "i2s"
+    sends_early: bool = False
+    """True for the SPH0645's timing, by which a chip may read each of its 18 bits a clock early."""
+    unfit_chips: dict[_ChipName, Sentence] = Field(default_factory=dict)
+    """Chips that it does not work with, and why."""
     labels: MicLabels = Field(default_factory=MicLabels)
     rates_hz: Rates
     sensitivity_dbfs: Level
@@ -161,6 +183,14 @@ class Microphone(_Table):
     awake_ua: Figure
     stopped_ua: Figure
     """Powered, with the clock stopped."""
+
+    def objection_to(self, board: Board) -> str | None:
+        """Say why it cannot work on that board, if that is so."""
+        if board.own_microphone and self.name != load_mic(board.own_microphone).part.name:
+            return "the board has a microphone of its own on those pins"
+        if self.interface == "pdm" and not CHIPS[board.chip].decodes_pdm:
+            return f"the {CHIPS[board.chip].title} cannot decode a PDM microphone"
+        return self.unfit_chips.get(board.chip)
 
 
 _Part = TypeVar("_Part", Board, Microphone)
@@ -182,21 +212,35 @@ def mic_names() -> list[str]:
     return _shipped("microphones")
 
 
-def load_board(choice: str | Path = DEFAULT_BOARD) -> Profile[Board]:
+def load_board(choice: StrPath = DEFAULT_BOARD) -> Profile[Board]:
     """Read a shipped board by its name, or a TOML file."""
     return _load(Board, "board", choice)
 
 
-def load_mic(choice: str | Path = DEFAULT_MIC) -> Profile[Microphone]:
+def load_mic(choice: StrPath = DEFAULT_MIC) -> Profile[Microphone]:
     """Read a shipped microphone by its name, or a TOML file."""
     return _load(Microphone, "microphone", choice)
+
+
+def default_mic(board: Board) -> str:
+    if board.own_microphone:
+        return board.own_microphone
+    return SECOND_MIC if load_mic(DEFAULT_MIC).part.objection_to(board) else DEFAULT_MIC
+
+
+def load_parts(
+    board: StrPath | None = None, mic: StrPath | None = None
+) -> tuple[Profile[Board], Profile[Microphone]]:
+    """Read a board and a microphone. One that is not given is the default."""
+    profile = load_board(DEFAULT_BOARD if board is None else board)
+    return profile, load_mic(default_mic(profile.part) if mic is None else mic)
 
 
 def _shipped(folder: str) -> list[str]:
     return sorted(path.stem for path in (CALIBRATION / folder).glob("*.toml"))
 
 
-def _load(kind: type[_Part], noun: str, choice: str | Path) -> Profile[_Part]:
+def _load(kind: type[_Part], noun: str, choice: StrPath) -> Profile[_Part]:
     names = _shipped(f"{noun}s")
     shipped_as = next((name for name in names if _letters(name) == _letters(choice)), None)
     path = CALIBRATION / f"{noun}s" / f"{shipped_as}.toml" if shipped_as else Path(choice)

@@ -9,7 +9,7 @@ from typing import Final
 from hivetone.errors import InputError, did_you_mean
 from hivetone.formats.uplinks import Uplink
 from hivetone.hardware.chips import CHIPS, Chip
-from hivetone.hardware.profiles import Board, Microphone
+from hivetone.hardware.profiles import Board, Microphone, default_mic
 
 ROLES: Final = ("sck", "ws", "sd", "power", "battery", "led")
 _OPTIONAL_ROLES: Final = ("power", "led")
@@ -23,7 +23,7 @@ Pins = Mapping[str, int | None]
 
 
 @dataclass(frozen=True)
-class Wire:
+class WiringRow:
     start: str
     end: str
     note: str = ""
@@ -48,6 +48,10 @@ class Hardware:
             for role, gpio in self.pins.items()
             if gpio is not None and (role != "battery" or self.senses_battery)
         }
+
+    @property
+    def signal_roles(self) -> tuple[str, ...]:
+        return ("sck", "sd") if self.mic.interface == "pdm" else ("sck", "ws", "sd")
 
     @property
     def mic_asleep_ua(self) -> float:
@@ -76,7 +80,7 @@ class Hardware:
         if rate not in self.mic.rates_hz:
             raise InputError(
                 f"The model needs {rate:,} samples a second, and the {self.mic.name} works at "
-                f"{self.mic.rates_hz}. Choose another microphone with --mic, or another recipe."
+                f"{self.mic.rates_hz}. Choose another microphone, or another recipe."
             )
 
     def label(self, gpio: int) -> str:
@@ -84,26 +88,15 @@ class Hardware:
         printed = next((text for text, pin in self.board.labels.items() if pin == gpio), None)
         return f"{printed} (GPIO{gpio})" if printed else f"GPIO{gpio}"
 
-    def wiring(self) -> list[Wire]:
-        mic, divider = self.mic.labels, self.board.divider
-        at = {role: self.label(gpio) for role, gpio in self.pins.items() if gpio is not None}
-        switched = "a GPIO, so that it is off during sleep" if "power" in at else ""
-        wires = [
-            Wire(f"microphone {mic.power}", at.get("power", "3V3"), switched),
-            Wire(f"microphone {mic.ground}", "GND"),
-            Wire(f"microphone {mic.sck}", at["sck"]),
-            Wire(f"microphone {mic.ws}", at["ws"]),
-            Wire(f"microphone {mic.sd}", at["sd"]),
-            Wire(f"microphone {mic.select}", "GND", "never leave it open"),
-            Wire(f"microphone {mic.sd}", "GND", "through 100 kOhm, unless the breakout has it"),
-        ]
-        if "battery" in at and not divider.on_board and self._battery_pin_is_free():
-            when = "" if self.senses_battery else "; optional, needs --battery-sense"
-            wires += [
-                Wire("battery +", at["battery"], f"through {divider.top_kohm:g} kOhm{when}"),
-                Wire(at["battery"], "GND", f"through {divider.bottom_kohm:g} kOhm{when}"),
-            ]
-        return wires
+    def wiring(self) -> list[WiringRow]:
+        return [*self._microphone_wiring(), *self._divider_wiring()]
+
+    @property
+    def offers_divider(self) -> bool:
+        """Whether the two resistors that sense the battery are the user's to fit."""
+        pin = self.pins["battery"]
+        is_free = pin is not None and list(self.pins.values()).count(pin) == 1
+        return is_free and not self.board.divider.on_board
 
     def cautions(self) -> list[str]:
         """Return a sentence for each pin that was chosen although it can disturb booting."""
@@ -114,8 +107,34 @@ class Hardware:
             if gpio in self.chip.strapping and (role, gpio) != ("led", self.board.pins.led)
         ]
 
-    def _battery_pin_is_free(self) -> bool:
-        return list(self.pins.values()).count(self.pins["battery"]) == 1
+    def pin_label(self, role: str) -> str:
+        """Only the microphone's supply may go to a pin that is no GPIO."""
+        gpio = self.pins[role]
+        return "3V3" if gpio is None else self.label(gpio)
+
+    def _microphone_wiring(self) -> list[WiringRow]:
+        if self.board.own_microphone:
+            return []
+        mic, at = self.mic.labels, self.pin_label
+        switched = "" if self.pins["power"] is None else "a GPIO, so that it is off during sleep"
+        rows = [
+            (mic.power, at("power"), switched),
+            (mic.ground, "GND", ""),
+            *((getattr(mic, role), at(role), "") for role in self.signal_roles),
+            (mic.select, "GND", "never leave it open"),
+            (mic.sd, "GND", "through 100 kOhm, unless the breakout has it"),
+        ]
+        return [WiringRow(f"microphone {start}", end, note) for start, end, note in rows]
+
+    def _divider_wiring(self) -> list[WiringRow]:
+        if not self.offers_divider:
+            return []
+        pin, divider = self.pin_label("battery"), self.board.divider
+        when = "" if self.senses_battery else "; optional, for battery sensing"
+        return [
+            WiringRow("battery +", pin, f"through {divider.top_kohm:g} kOhm{when}"),
+            WiringRow(pin, "GND", f"through {divider.bottom_kohm:g} kOhm{when}"),
+        ]
 
 
 def parse_pins(board: Board, choices: Mapping[str, str | int | None]) -> dict[str, int | None]:
@@ -158,7 +177,16 @@ def assemble(
     senses = board.divider.on_board if battery_sense is None else battery_sense
     if uplink.upper() not in Uplink.__members__:
         raise InputError(f"There is no uplink called {uplink!r}. Choose none, mqtt or bthome.")
+    if objection := mic.objection_to(board):
+        raise InputError(
+            f"The {mic.name} does not work on the {board.name}: {objection}. "
+            f"Choose another microphone, such as {default_mic(board)}, or another board."
+        )
     all_pins = board.pins.model_dump() | dict(pins or {})
+    if mic.interface == "pdm":
+        all_pins["ws"] = None
+    elif all_pins["ws"] is None:
+        raise InputError(f"The {mic.name} needs a ws pin, and the {board.name} has none. Name one.")
     hardware = Hardware(board, mic, all_pins, senses, Uplink[uplink.upper()])
     if senses:
         _check_divider(hardware)
@@ -173,7 +201,7 @@ def assemble(
             ]
             raise InputError(
                 f"{hardware.label(gpio)} cannot be the {role} pin of the {board.name}: "
-                f"{objection}. Choose another with --pin {role}=PIN"
+                f"{objection}. Choose another pin for {role}"
                 + (f"; these are free: {', '.join(free)}." if free else ".")
             )
         taken[gpio] = role
@@ -184,7 +212,7 @@ def _check_divider(hardware: Hardware) -> None:
     if hardware.pins["battery"] is None:
         raise InputError(
             f"The {hardware.board.name} has no pin for sensing the battery. "
-            "Choose one with --pin battery=PIN."
+            "Name a pin for the wire battery."
         )
     divider = hardware.board.divider
     at_pin_mv = _FULL_BATTERY_MV * divider.bottom_kohm / (divider.top_kohm + divider.bottom_kohm)
@@ -211,7 +239,12 @@ def _objection(hardware: Hardware, role: str, gpio: int, taken: Mapping[int, str
         return "it is an input only"
     if role == "battery" and gpio not in chip.adc1:
         return "it is not an input of ADC1"
-    wired_on_board = role in ("battery", "led") and gpio == getattr(board.pins, role)
+    if gpio in board.low_for_radio:
+        return "it switches the antenna"
+    is_usual = gpio == getattr(board.pins, role)
+    if board.own_microphone and role not in ("battery", "led"):
+        return None if is_usual else "the microphone is soldered to its pins"
+    wired_on_board = role in ("battery", "led") and is_usual
     if board.labels and gpio not in board.labels.values() and not wired_on_board:
         return "the board does not bring it out"
     if gpio in taken:
