@@ -1,4 +1,5 @@
 # Builds the firmware for every shipped board and uplink with the real PlatformIO and ESP-IDF.
+# Each build is kept as a bundle: the ZIP file that GitHub offers is one that `hivetone flash` takes.
 name: firmware
 
 on:
@@ -17,7 +18,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        board: [esp32-devkitc, firebeetle-esp32, xiao-esp32c3, xiao-esp32s3]
+        board:
+          - esp32-devkitc
+          - firebeetle-esp32
+          - xiao-esp32c3
+          - xiao-esp32c6
+          - xiao-esp32s3
+          - xiao-esp32s3-sense
         uplink: [none, mqtt, bthome]
     env:
       BOARD: ${{ matrix.board }}
@@ -40,7 +47,18 @@ jobs:
         run: hivetone demo hivetone-demo
       - name: Build
         run: |
-          hivetone generate hivetone-demo/model.json -o sensor --board "$BOARD" --uplink "$UPLINK" --battery-sense
+          hivetone generate hivetone-demo/model.json -o sensor --board "$BOARD" --uplink "$UPLINK"
+          hivetone build sensor --bundle bundle.zip
+          python -m zipfile --extract bundle.zip bundle
+      - uses: actions/upload-artifact@v4
+        with:
+          name: hivetone-${{ matrix.board }}-${{ matrix.uplink }}
+          path: bundle
+          if-no-files-found: error
+      - name: Build with battery sensing too
+        if: matrix.uplink == 'none'
+        run: |
+          hivetone generate hivetone-demo/model.json -o sensor --battery-sense
           hivetone build sensor
       - name: Show PlatformIO's output
         if: ${{ !cancelled() && hashFiles('sensor/.pio/build.log') != '' }}

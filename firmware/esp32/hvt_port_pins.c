@@ -1,6 +1,7 @@
 /* Plain outputs. */
 #include "driver/gpio.h"
 #include "esp_err.h"
+#include "soc/soc_caps.h"
 
 #include "board.h"
 #include "generated/hvt_hardware.h"
@@ -24,7 +25,9 @@ void hvt_port_hold_outputs(void) {
             ESP_ERROR_CHECK(gpio_hold_en(outputs[each]));
         }
     }
+#if !SOC_GPIO_SUPPORT_HOLD_SINGLE_IO_IN_DSLP
     gpio_deep_sleep_hold_en();
+#endif
 }
 
 void hvt_board_led(bool on) {

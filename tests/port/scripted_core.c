@@ -6,6 +6,7 @@
 
 #include "app/hvt_sensor.h"
 #include "board.h"
+#include "generated/hvt_hardware.h"
 #include "world.h"
 
 static char **script;
@@ -22,9 +23,15 @@ static void say(long long number) {
 
 static void read_mic(void) {
     static int32_t slots[2 * HVT_MIC_BUFFER_FRAMES];
-    /* The number of each waiting buffer's first frame. */
+    /* The number of each waiting buffer's first frame. The double's samples count frames from
+     * -8192, in the last of 16 or 18 bits. */
+    const int32_t step = HVT_MIC_IS_PDM ? 1 << 16 : 1 << 14;
     while (hvt_board_mic_read(slots)) {
-        say(slots[0] >> 12);
+        for (int frame = 0; frame < HVT_MIC_BUFFER_FRAMES; frame++) {
+            REQUIRE(slots[2 * frame] == slots[0] + frame * step && slots[2 * frame + 1] == 0,
+                    "a buffer's samples are whole and in order");
+        }
+        say(slots[0] / step + 8192);
     }
 }
 

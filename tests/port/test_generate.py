@@ -6,12 +6,18 @@ from pathlib import Path
 
 import pytest
 
+import hivetone
 from hivetone.codegen import project as project_module
 from hivetone.codegen.flags import CORE_GCC_FLAGS
+from hivetone.codegen.folder import fingerprint
+from hivetone.codegen.source_hash import source_hash
 from hivetone.hardware.profiles import board_names, load_board
 from hivetone.model.file import load_model, save_model
 from tests.support.commands import run, run_json
 from tests.support.models import random_model
+
+
+RELEASED = Path(__file__).parents[1] / "released/data"
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +47,8 @@ def text(name):
 def test_a_project_holds_its_model_and_builds_every_source_with_the_tuned_flags():
     result = generate()
     assert load_model(Path("sensor/model.json")).id == result["model_id"]
-    listed = set(re.findall(r'"(\S+\.c)"', text("src/CMakeLists.txt")))
-    assert listed == {name for name in tree("sensor/src") if name.endswith(".c")}
+    listed = set(re.findall(r'"([\w/]+\.c)"', text("src/CMakeLists.txt")))
+    assert listed == {name for name in tree("sensor/src") if name.endswith(".c")} - {"user/user.c"}
     assert {"esp32/hvt_main.c", "core/app/hvt_sensor.c"} <= listed
     assert f"PRIVATE {' '.join(CORE_GCC_FLAGS)})" in text("src/CMakeLists.txt")
 
@@ -73,6 +79,93 @@ def test_every_edit_is_set_aside_and_reported():
         assert "your-edits" in run("generate", "a.json", "-o", "sensor").stderr
     assert text("platformio.ini") == original
     assert [text(f"your-edits/{n}/platformio.ini") for n in (1, 2)] == ["edit 1", "edit 2"]
+
+
+def test_the_users_places_are_started_once_and_never_touched_again():
+    generate()
+    Path("sensor/src/user/user.c").rename("sensor/src/user/mine.c")
+    Path("sensor/sdkconfig.local").write_bytes(b"CONFIG_MINE=y")
+    before = tree("sensor/src/user")
+    assert generate("--board", "xiao-esp32s3", model="b.json")["set_aside"] == {}
+    assert (tree("sensor/src/user"), text("sdkconfig.local")) == (before, "CONFIG_MINE=y")
+    assert "user" not in text("hivetone.json")
+
+
+def test_a_project_of_the_first_release_is_brought_up_to_date():
+    released = json.loads((RELEASED / "hivetone.json").read_bytes())
+    # Its sources are not kept, so files that match their fingerprints stand in for them.
+    released["files"] = dict.fromkeys(released["files"], fingerprint(b"old"))
+    for name in released["files"]:
+        Path("sensor", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("sensor", name).write_bytes(b"old")
+    Path("sensor/hivetone.json").write_text(json.dumps(released), "utf-8")
+    assert generate(model=RELEASED / "field.json")["set_aside"] == {}
+    options = "--board xiao-esp32s3 --mic inmp441 --pin led=none --battery-sense --uplink mqtt"
+    generate(*options.split(), model=RELEASED / "field.json", output="fresh")
+    assert tree() == tree("fresh")
+
+
+def test_the_source_hash_follows_sources_and_settings_but_not_the_model_or_line_ends():
+    generate()
+    hashes = [source_hash(Path("sensor"))]
+    generate(model="b.json")
+    main = Path("sensor/src/esp32/hvt_main.c")
+    main.write_bytes(main.read_bytes().replace(b"\n", b"\r\n"))
+    Path("sensor/src/user/notes.txt").write_bytes(b"notes")
+    assert source_hash(Path("sensor")) == hashes[0]
+    for name in ("src/user/more.cpp", "src/core/board.h", "sdkconfig.local"):
+        Path("sensor", name).write_bytes(b"changed")
+        hashes.append(source_hash(Path("sensor")))
+    assert len(set(hashes)) == 4
+
+
+def test_the_function_takes_text_and_its_result_gives_the_commands_json():
+    hivetone.generate("a.json", "sensor")
+    printed = generate()
+    assert hivetone.generate("a.json", "sensor").to_json() == printed
+
+
+def test_a_model_no_better_than_chance_needs_force():
+    chance = {"held_out": {"balanced_accuracy": {"value": 0.5}}}
+    save_model(random_model().model_copy(update={"training": chance}), Path("a.json"))
+    assert "--force" in refusal()
+    assert not Path("sensor").exists()
+    assert "model.json" in generate("--force")["written"]
+
+
+def test_a_microphone_stays_with_the_project_only_where_it_can():
+    boards = ("xiao-esp32c6", "firebeetle-esp32", "xiao-esp32s3-sense", "xiao-esp32s3")
+    mics = [generate("--board", board)["mic"] for board in boards]
+    assert mics == ["SPH0645", "INMP441", "MSM261D", "SPH0645"]
+
+
+@pytest.mark.parametrize(
+    ("board", "mic", "cause"),
+    [
+        ("esp32-devkitc", "sph0645", "misread its bits"),
+        ("xiao-esp32c3", "mp34dt05", "cannot decode a PDM"),
+        ("xiao-esp32c6", "mp34dt05", "cannot decode a PDM"),
+        ("xiao-esp32s3-sense", "inmp441", "microphone of its own"),
+    ],
+)
+def test_a_microphone_that_does_not_suit_the_chip_is_refused(board, mic, cause):
+    assert cause in refusal("--board", board, "--mic", mic)
+
+
+def test_the_sense_needs_no_wire_and_a_pdm_breakout_no_word_clock():
+    sense = generate("--board", "xiao-esp32s3-sense")
+    assert not [wire for wire in sense["wiring"] if "microphone" in wire["start"]]
+    assert "ws" not in generate("--board", "xiao-esp32s3", "--mic", "mp34dt05")["pins"]
+
+
+@pytest.mark.parametrize(
+    ("board", "level"),
+    # The lowest above 2.7 V in each chip's Kconfig.power.
+    [("xiao-esp32c3", 5), ("xiao-esp32c6", 5), ("xiao-esp32s3", 4), ("firebeetle-esp32", 6)],
+)
+def test_a_brown_out_comes_before_the_flash_runs_short(board, level):
+    generate("--board", board)
+    assert f"CONFIG_ESP_BROWNOUT_DET_LVL_SEL_{level}=y" in text("sdkconfig.defaults").split()
 
 
 def test_line_ends_that_git_changed_are_no_edit():
@@ -179,7 +272,7 @@ def test_a_failure_at_any_rename_leaves_all_as_it_was(monkeypatch, exists):
         generate(output="deep/sensor")
         Path("deep/sensor/src/a.c").write_bytes(b"edited")
     before, replace = tree("."), Path.replace
-    for failing in range(7 if exists else 4):
+    for failing in range(7 if exists else 6):
         calls = iter(range(100))
 
         def flaky(source, target, calls=calls, failing=failing):
@@ -212,6 +305,8 @@ def test_a_bad_model_makes_no_folder():
         ("xiao-esp32c3", "sd=D11", "one of D0, D1"),
         ("xiao-esp32c3", "scck=D2", "Did you mean 'sck'"),
         ("xiao-esp32c3", "D2", "with = between"),
+        ("xiao-esp32c6", "sd=3", "antenna"),
+        ("xiao-esp32s3-sense", "sd=D2", "soldered"),
         ("xiao-esp32s3", "ws=35", "PSRAM"),
         ("esp32-devkitc", "sck=34", "input only"),
         ("esp32-devkitc", "power=VP", "input only"),
@@ -224,17 +319,16 @@ def test_pins_that_cannot_work_are_refused(board, pin, cause):
     assert not Path("sensor").exists()
 
 
-def test_a_strapping_pin_and_white_space_are_remarked_on():
+def test_a_strapping_pin_is_remarked_on():
     remarks = run("generate", "a.json", "-o", "my sensor", "--pin", "sd=D9").stderr
     assert "D9 (GPIO9), chosen for sd, is a strapping pin" in remarks
-    assert "white space" in remarks
 
 
 def test_a_rate_between_the_microphones_modes_is_refused():
     model = random_model()
     front_end = model.front_end.model_copy(update={"sample_rate": 22050})
     save_model(model.model_copy(update={"front_end": front_end}), Path("a.json"))
-    assert "22,050 samples a second" in refusal()
+    assert "22,050 samples a second" in refusal("--mic", "ics-43434")
     generate("--mic", "inmp441")
     assert "HVT_MIC_STARTUP_FRAMES 10711\n" in text("src/generated/hvt_hardware.h")
 
@@ -242,8 +336,8 @@ def test_a_rate_between_the_microphones_modes_is_refused():
 def test_the_wiring_table_uses_printed_labels_and_agrees_with_the_firmware():
     generate("--pin", "ws=D2", "--pin", "power=none")
     readme, header = text("README.md"), text("src/generated/hvt_hardware.h")
-    assert "| microphone LRCL (WS) | D2 (GPIO4) |" in readme
-    assert "| microphone 3V (VDD) | 3V3 |" in readme
+    assert "| microphone LRCL | D2 (GPIO4) |" in readme
+    assert "| microphone 3V | 3V3 |" in readme
     assert "| battery + | D1 (GPIO3) | through 220 kOhm; optional" in readme
     assert "| D1 (GPIO3) | GND | through 220 kOhm; optional" in readme
     for line in ("PIN_WS (4)", "PIN_POWER (-1)", "PIN_BATTERY (-1)", "BOARD_SENSES_BATTERY 0"):
@@ -279,7 +373,7 @@ def test_platformio_reads_the_project_back(board, tmp_path, monkeypatch):
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path / "core"))
     monkeypatch.setenv("PLATFORMIO_DISABLE_UPGRADE_CHECK", "true")
     generate("--board", board)
-    Path("sensor/platformio.local.ini").write_text("[env]\nupload_speed = 115200\n", "utf-8")
+    Path("sensor/platformio.local.ini").write_text("[env]\nextra_scripts = mine.py\n", "utf-8")
     command = [sys.executable, "-m", "platformio", "project", "config", "--json-output"]
     output = subprocess.run(command, cwd="sensor", check=True, capture_output=True).stdout
     sections = {name: dict(options) for name, options in json.loads(output)}
@@ -290,5 +384,5 @@ def test_platformio_reads_the_project_back(board, tmp_path, monkeypatch):
         "board": load_board(board).part.platformio_board,
         "board_build.partitions": "partitions.csv",
         "board_upload.flash_size": "4MB",
-        "upload_speed": 115200,
+        "extra_scripts": ["pre:tools/prepare_build.py", "mine.py"],
     }

@@ -12,6 +12,8 @@ SETUPS = {
     "c3": {"board": "xiao-esp32c3", "battery_sense": True},
     "s3": {"board": "xiao-esp32s3", "pins": {"power": None}},
     "esp32": {"board": "firebeetle-esp32", "pins": {"sd": "A0"}, "battery_sense": True},
+    "c6": {"board": "xiao-esp32c6"},
+    "pdm": {"board": "xiao-esp32s3-sense"},
 }
 LOW, HIGH, CLOCKED = [0], [1], [2]
 POWER_ON, WATCHDOG, DEEP_SLEEP, BROWN_OUT, USB = 1, 6, 8, 9, 11
@@ -33,10 +35,17 @@ def test_whole_buffers_arrive_in_order_and_reading_never_waits(firmware):
 
 
 def test_each_dropped_buffer_is_counted_and_the_count_outlives_a_restart(firmware):
-    script = "mic_start, idle 600, mic_read, overruns, mic_stop, mic_start, overruns"
+    script = "mic_start, idle 500, mic_read, overruns, mic_stop, mic_start, overruns"
     _, waiting, [dropped], _, [later] = firmware.calls(script)
     assert dropped == later > 0
-    assert waiting == [480 * buffer for buffer in range(dropped, 20)]
+    assert waiting == [480 * buffer for buffer in range(dropped, 16)]
+
+
+def test_bits_of_an_sph0645_that_arrive_early_are_put_back_and_others_are_left_alone(built):
+    script = "mic_start, idle 65, mic_read"
+    assert built("c3").calls(script, MIC_SLIPS=1) == [[1], [0, 480]]
+    with pytest.raises(AssertionError, match="whole and in order"):
+        built("esp32").calls(script, MIC_SLIPS=1)
 
 
 def test_the_microphone_has_power_only_while_it_is_clocked(built):

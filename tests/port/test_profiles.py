@@ -1,18 +1,50 @@
+import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hivetone.errors import InputError
+from hivetone.hardware.catalogue import boards, microphones
+from hivetone.hardware.picture import wiring_svg
 from hivetone.hardware.profiles import board_names, load_board, load_mic, mic_names
 from hivetone.hardware.wiring import ROLES, assemble
 from tests.support.commands import run
 
 
-@pytest.mark.parametrize("board", board_names())
-@pytest.mark.parametrize("mic", mic_names())
+OFFERED = [(board.name, mic.name) for board in boards() for mic in microphones(board.name)]
+
+
+def test_the_catalogue_offers_every_part_and_the_defaults_first():
+    assert OFFERED[0] == ("xiao-esp32c3", "sph0645")
+    assert ({board for board, _ in OFFERED}, {mic for _, mic in OFFERED}) == (
+        set(board_names()),
+        set(mic_names()),
+    )
+    assert [board for board, mic in OFFERED if mic == "msm261d"] == ["xiao-esp32s3-sense"]
+
+
+@pytest.mark.parametrize(("board", "mic"), OFFERED)
+def test_the_picture_joins_what_the_table_joins(board, mic):
+    hardware = assemble(load_board(board).part, load_mic(mic).part)
+    rows = defaultdict(list)
+    for text in ElementTree.fromstring(wiring_svg(hardware)).findall(".//{*}text"):
+        rows[text.get("y")].append(text.text)
+    for wire in hardware.wiring():
+        if wire.start.startswith("microphone") and wire.end != "GND":
+            assert [wire.start.removeprefix("microphone "), wire.end] in [
+                row[:2] for row in rows.values()
+            ]
+    words = " ".join(word for row in rows.values() for word in row)
+    assert ("BAT +" in words) == (board != "esp32-devkitc")
+    assert ("plug-in antenna" in words) == (board.startswith("xiao") and "c6" not in board)
+
+
+@pytest.mark.parametrize(("board", "mic"), OFFERED)
 def test_shipped_parts_suit_both_recipes_and_need_no_caution(board, mic):
     hardware = assemble(load_board(board).part, load_mic(mic).part, battery_sense=True)
     assert hardware.cautions() == []
@@ -63,6 +95,7 @@ def test_a_profile_typed_in_notepad_reads_the_same(tmp_path):
         (b'"XIAO ESP32C3"', b'"' + b"x" * 32 + b'"', "name"),
         (b'"seeed_xiao_esp32c3"', rb'"a\nextra_scripts = b.py"', "platformio_board"),
         (b'"seeed_xiao_esp32c3"', rb'"a\n"', "platformio_board"),
+        (b'cell = "', b'cell = "<script>', "cell"),
         (b"# From", b"# \xe9", "UTF-8"),
         pytest.param(b"# From", b"#" * 70_000, "larger than 64 KB", id="large"),
         pytest.param(b"sck = 6", b"sck = " + b"[" * 5000, "not valid TOML", id="deep"),
@@ -90,4 +123,4 @@ def test_no_accepted_wiring_shares_a_pin_or_takes_the_flash_or_usb(pins):
 
 def test_the_workflow_builds_every_shipped_board():
     workflow = Path(__file__).parents[2] / ".github/workflows/firmware.yml"
-    assert f"board: [{', '.join(board_names())}]" in workflow.read_text("utf-8")
+    assert re.findall(r"^ +- ([\w-]+)$", workflow.read_text("utf-8"), re.M) == board_names()

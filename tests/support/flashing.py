@@ -1,4 +1,4 @@
-"""A double of `pio` on the PATH, and a made-up list of USB ports."""
+"""Doubles of `pio` and esptool, and a made-up list of USB ports."""
 
 import json
 import os
@@ -21,13 +21,17 @@ def install_pio(folder, monkeypatch):
     plan, calls = folder / "plan", folder / "plan.calls"
     plan.write_bytes(b"{}")
     calls.touch()
+    (folder / "plan.flash").write_bytes(bytes(4 << 20))
+    monkeypatch.setenv("PYTHONPATH", str(DOUBLE.with_name("esptool_double")), prepend=os.pathsep)
+    monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(folder / "platformio"))
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
-    monkeypatch.setenv("PIO_DOUBLE", str(plan))
+    monkeypatch.setenv("TOOL_PLAN", str(plan))
     monkeypatch.setenv("HIVETONE_WIFI_PASSWORD", "kept from pio")
     plug_in(monkeypatch)
     return SimpleNamespace(
         fail=lambda failures: plan.write_text(json.dumps(failures), "utf-8"),
         calls=lambda: calls.read_text("utf-8").splitlines(),
+        flash=(folder / "plan.flash").read_bytes,
     )
 
 

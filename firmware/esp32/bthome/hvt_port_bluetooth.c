@@ -27,7 +27,7 @@ bool hvt_board_bluetooth_on(void) {
     if (!events) {
         events = xStreamBufferCreate(EVENT_BUFFER_BYTES, 1);
     }
-    initialised = events && xStreamBufferReset(events) && hvt_port_open_nvs() &&
+    initialised = events && xStreamBufferReset(events) && hvt_port_prepare_radio() &&
                   esp_bt_controller_init(&config) == ESP_OK;
     enabled = initialised && esp_bt_controller_enable(ESP_BT_MODE_BLE) == ESP_OK;
     return enabled && esp_vhci_host_register_callback(&callbacks) == ESP_OK;

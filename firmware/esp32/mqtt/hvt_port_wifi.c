@@ -49,7 +49,7 @@ static bool start_stack(void) {
     static bool tried, is_up;
     if (!tried) {
         tried = true;
-        is_up = hvt_port_open_nvs() && esp_netif_init() == ESP_OK &&
+        is_up = hvt_port_prepare_radio() && esp_netif_init() == ESP_OK &&
                 esp_event_loop_create_default() == ESP_OK && esp_netif_create_default_wifi_sta() &&
                 esp_event_handler_register(WIFI_EVENT, WIFI_EVENT_STA_DISCONNECTED, on_event,
                                            NULL) == ESP_OK &&

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Opens the partition in which ESP-IDF keeps the radio's calibration. */
-bool hvt_port_open_nvs(void);
+/* Connects the antenna, and opens the partition in which ESP-IDF keeps the radio's calibration. */
+bool hvt_port_prepare_radio(void);
 
 #endif

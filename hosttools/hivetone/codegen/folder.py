@@ -18,7 +18,7 @@ _CLUTTER: Final = (".DS_Store", "Thumbs.db", "desktop.ini", _SCRATCH_PREFIX)
 
 
 @dataclass(frozen=True)
-class Changes:
+class FileChanges:
     written: list[str]
     removed: list[str]
     set_aside: dict[str, str]
@@ -47,7 +47,7 @@ def claim(folder: Path) -> Manifest | None:
 
 def update(
     folder: Path, files: Mapping[str, bytes], manifest: Manifest, previous: Manifest | None
-) -> Changes:
+) -> FileChanges:
     """Write `files` and their manifest. Unchanged files keep their times, so builds stay short."""
     known = previous.files if previous else {}
     written: list[str] = []
@@ -76,7 +76,7 @@ def update(
     for name in removed:
         with suppress(OSError):
             (folder / name).parent.rmdir()
-    return Changes(written, removed, set_aside)
+    return FileChanges(written, removed, set_aside)
 
 
 def _swap(

@@ -1,13 +1,17 @@
 """Every file of a project, from a model and the hardware that it will run on."""
 
-from pathlib import PurePosixPath
+import os
+from pathlib import Path, PurePosixPath
 from typing import Final
 
+from hivetone.codegen import source_hash
 from hivetone.codegen.flags import CORE_GCC_FLAGS
 from hivetone.codegen.folder import fingerprint
 from hivetone.codegen.rendering import render
 from hivetone.codegen.sources import core_sources
 from hivetone.codegen.uplinks import uplink_sources
+from hivetone.hardware.flash_map import BLANKED
+from hivetone.hardware.picture import wiring_svg
 from hivetone.hardware.wiring import Hardware
 from hivetone.model.file import Model
 from hivetone.resources import FIRMWARE, read_sources
@@ -52,7 +56,20 @@ def project_files(model: Model, hardware: Hardware) -> dict[str, bytes]:
             uplink=hardware.uplink.name,
         ),
         "README.md": _filled("README.md", model=model, hardware=hardware),
+        "wiring.svg": wiring_svg(hardware).encode(),
+        "tools/prepare_build.py": _filled("prepare_build.py", blank=BLANKED),
+        "tools/source_hash.py": Path(source_hash.__file__).read_bytes(),
         ".gitignore": _filled("gitignore"),
+    }
+
+
+def user_files(folder: Path) -> dict[str, bytes]:
+    """Return a start for each place of the user's own that does not exist yet."""
+    starts = {"src/user": "src/user/user.c", "sdkconfig.local": "sdkconfig.local"}
+    return {
+        name: _filled(PurePosixPath(name).name)
+        for place, name in starts.items()
+        if not os.path.lexists(folder / place)
     }
 
 

@@ -1,185 +1,187 @@
-"""Running PlatformIO on a project, and saying what to do when it fails."""
+"""Compiling a project with PlatformIO, and saying what to do when that fails."""
 
+import hashlib
 import os
 import re
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
-from hivetone.codegen.project import Project, open_project, white_space_advice
+from hivetone.codegen.project import Project, open_project
+from hivetone.device.bundles import bundle_of, is_bundle, pack
+from hivetone.device.programs import Advice, advise, run_program
+from hivetone.device.symbols import ELF_FILE
 from hivetone.errors import HivetoneError, InputError
+from hivetone.files import check_output, write_output
+from hivetone.hardware.flash_map import image_regions
+from hivetone.paths import StrPath, optional_path
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 
 _SETTINGS: Final = {
     "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
     "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true",
     "PLATFORMIO_NO_ANSI": "true",
-    "PYTHONIOENCODING": "utf-8",
-    "PYTHONUNBUFFERED": "1",
 }
 
-_HOLD_BOOT: Final = (
-    "Hold BOOT, press and release RESET (or plug the board in), let go of BOOT, and flash again."
-)
+# ESP-IDF's build hands paths to a shell, to CMake's lists and to the linker without quoting them.
+_UNSAFE_IN_A_PATH: Final = re.compile(r"""[\s!"#$%&'()*,;<=>?\[\\\]^`{|}]""")
+_BUILD_INPUTS: Final = ("*.ini", "*.py", "*.csv", "CMakeLists.txt", "sdkconfig*")
+_BUILD_INPUT_FOLDERS: Final = ("src", "tools", "include", "lib", "components")
 
-# What PlatformIO 6, its ESP-IDF builder and esptool 4 print. The first match counts.
-_ADVICE: Final = (
-    (
-        r"InternetConnectionError|HTTPClientError|Failed to establish a new connection",
-        "PlatformIO could not reach the internet. The first build for each chip downloads ESP-IDF "
-        "and a compiler; later ones need no network. Connect, or set HTTPS_PROXY, and try again.",
-    ),
-    (
-        r"Detected a whitespace character",
-        "ESP-IDF cannot build, because the path of PlatformIO's own folder holds white space. "
-        "Set PLATFORMIO_CORE_DIR to a folder without any, such as C:\\pio.",
-    ),
+_OFFLINE: Final = (
+    "PlatformIO could not reach the internet. The first build for each chip downloads ESP-IDF "
+    "and a compiler; later ones need no network. Connect, or set HTTPS_PROXY, and try again."
+)
+_ADVICE: Final[Advice] = (
+    (r"InternetConnectionError|HTTPClientError|Failed to establish a new connection", _OFFLINE),
     (
         r"No space left on device|not enough space on the disk",
         "The disk is full, and ESP-IDF with its compiler needs some gigabytes. Free some space.",
+    ),
+    (
+        r"pip could not install ESP-IDF's Python packages",
+        "pip could not install ESP-IDF's Python packages. Check the network, and build again.",
     ),
     (
         r"No module named 'intelhex'",
         "PlatformIO's esptool lacks the package intelhex. Run `PYTHON -m pip install intelhex`, "
         "with the Python executable that `pio system info` names, and try again.",
     ),
-    (
-        # The builder marks this environment as complete even when pip failed to fill it.
-        r"No module named '?(kconfgen|kconfiglib|idf_component_manager)",
-        "ESP-IDF's Python packages are missing, as happens when the network fails during the first "
-        "build. Delete penv/.espidf-5.5.3 in PlatformIO's folder (.platformio in your home "
-        "folder), and build again with a network.",
-    ),
-    (
-        # Windows denies access to a port that is in use; it has no permissions for ports.
-        r"Could not open .*\n.*(resource busy|Access is denied|PermissionError\(13|exclusively)",
-        "The port is busy. Close any serial monitor or other program that has it open.",
-    ),
-    (
-        r"Could not open .*\n.*Permission denied",
-        "You have no permission to use the port. Run `sudo usermod -aG dialout $USER` (the group "
-        "is uucp on Arch Linux), and log in again.",
-    ),
-    (
-        r"Could not open .*the port is busy or doesn't exist|Please specify `upload_port`",
-        "There is no such port. Plug the board in with a cable that carries data. A sleeping XIAO "
-        "has no port until you press RESET.",
-    ),
-    (
-        r"This chip is ([\w-]+),? not ([\w-]+)",
-        "The board has an {0}, and the project is for an {1}. Generate it again with the right "
-        "--board.",
-    ),
-    (
-        r"Failed to connect to|Wrong boot mode detected",
-        f"The board did not enter its bootloader. {_HOLD_BOOT}",
-    ),
-    (
-        r"Serial data stream stopped|Packet content transfer stopped|Invalid head of packet"
-        r"|The chip stopped responding|A serial exception error occurred|MD5 of file does not",
-        "The connection broke while writing. Flash again, with another cable and no hub, or with "
-        "`upload_speed = 115200` under [env] in the project's platformio.local.ini.",
-    ),
+)
+_STEPS: Final = (
+    (r"\w+ Manager: Installing (\S+)", "Downloading {}"),
+    (r"Installing ESP-IDF's Python packages", "Installing ESP-IDF's Python packages"),
+    (r"Reading CMake configuration", "Configuring ESP-IDF"),
+    (r"Compiling", "Compiling, which takes a minute or two the first time"),
+    (r"Linking .*firmware", "Linking"),
 )
 
 
 @dataclass(frozen=True)
-class Build:
+class Build(Result):
     project: Project
     image: Path
     image_bytes: int
+    bundle: Path | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "image": str(self.image),
+            "image_bytes": self.image_bytes,
+            "model_id": self.project.model.id,
+            "board": self.project.hardware.board.name,
+            "bundle": None if self.bundle is None else str(self.bundle),
+        }
 
 
-def build(folder: Path, *, progress: Progress = QUIET) -> Build:
-    """Compile a generated project. The first build for a chip downloads its tools."""
-    project = open_project(folder)
-    if advice := white_space_advice(folder):
-        raise InputError(advice)
-    _run(project, [], "build", progress)
-    image = _workspace(project) / "build" / project.environment / "firmware.bin"
-    if not image.is_file():
-        raise HivetoneError(
-            f"PlatformIO reported success, and there is no {image}. Remove any build_dir or "
-            "workspace_dir from PlatformIO's options, and build again."
-        )
-    return Build(project, image, image.stat().st_size)
+def build(folder: StrPath, *, bundle: StrPath | None = None, progress: Progress = QUIET) -> Build:
+    """Compile a generated project. The first build for a chip downloads its tools.
+
+    `bundle` names a ZIP file to write as well, which `flash` takes in place of the project.
+    """
+    project, bundle = open_project(folder), optional_path(bundle)
+    if bundle:
+        check_output(bundle, is_bundle)
+    tool_folders = _tool_folders(project.folder)
+    place = project.folder.resolve()
+    if _UNSAFE_IN_A_PATH.search(place.as_posix()):
+        place = _copy_for_building(place, Path(tool_folders["PLATFORMIO_CORE_DIR"]))
+    _run(project, place, tool_folders, progress)
+    image = _collect_images(project, place) / "firmware.bin"
+    if bundle:
+        write_output(bundle, pack(bundle_of(project, image.parent)), is_bundle)
+    return Build(project, image, image.stat().st_size, bundle)
 
 
-def check_port_name(port: str) -> None:
-    # PlatformIO puts the port into a shell command, takes a pattern to mean any board that
-    # matches, and takes an address to mean an upload over the network.
-    if re.search(r"""["$`%*?\[\]\x00-\x1f]|^$|^-|\\$|^(\d+\.){3}\d+$|\.local$""", port):
-        raise InputError(f"{port!r} is not a serial port's name, such as COM5 or /dev/ttyACM0.")
+def _tool_folders(project: Path) -> dict[str, str]:
+    """Name PlatformIO's folders by their real paths: through a link it sees each source twice."""
+    from platformio.exception import PlatformioException
+    from platformio.project.config import ProjectConfig
+
+    folders = {}
+    try:
+        config = ProjectConfig(str(project / "platformio.ini"), parse_extra=False)
+        for local in sorted(project.glob("platformio.local*.ini")):
+            config.read(str(local), parse_extra=False)
+        for option in ("core_dir", "platforms_dir", "packages_dir"):
+            folders[f"PLATFORMIO_{option.upper()}"] = project / config.get("platformio", option)
+    except (PlatformioException, UnicodeError) as error:
+        raise InputError(f"PlatformIO cannot read the options in {project}: {error}") from None
+    for variable, folder in folders.items():
+        if unsafe := _UNSAFE_IN_A_PATH.search(folder.resolve().as_posix()):
+            example = "C:\\pio" if os.name == "nt" else "/opt/pio"
+            raise InputError(
+                f"ESP-IDF cannot build with its tools in {folder.resolve()}, because the path "
+                f"holds {unsafe[0]!r}. Set the environment variable {variable} to a folder with "
+                f"a plain name, such as {example}."
+            )
+    return {variable: str(folder.resolve()) for variable, folder in folders.items()}
 
 
-def upload(project: Project, port: str, *, progress: Progress = QUIET) -> None:
-    """Write the bootloader, partition table and app, each alone, which spares settings and log."""
-    check_port_name(port)
-    log_name = "upload-" + re.sub(r"\W+", "-", port).strip("-")[-60:]
-    _run(project, ["--target", "upload", "--upload-port", port], log_name, progress, port)
+def _copy_for_building(project: Path, core_folder: Path) -> Path:
+    """Each project has a place of its own there, so that its next build is a short one."""
+    place = core_folder / "hivetone" / hashlib.sha256(os.fsencode(project)).hexdigest()[:12]
+    place.mkdir(parents=True, exist_ok=True)
+    for name in _BUILD_INPUT_FOLDERS:
+        shutil.rmtree(place / name, ignore_errors=True)
+        if (project / name).is_dir():
+            shutil.copytree(project / name, place / name)
+    for pattern in _BUILD_INPUTS:
+        for stale in place.glob(pattern):
+            if not stale.name.startswith("sdkconfig.esp32"):
+                stale.unlink()
+        for file in project.glob(pattern):
+            shutil.copy2(file, place)
+    return place
 
 
-def _workspace(project: Project) -> Path:
-    return project.folder / ".pio"
+def _collect_images(project: Project, place: Path) -> Path:
+    built, wanted = (top / ".pio/build" / project.environment for top in (place, project.folder))
+    images = list(image_regions(project.hardware.chip))
+    for name in images:
+        if not (built / name).is_file():
+            raise HivetoneError(
+                f"PlatformIO reported success, and there is no {built / name}. Remove any "
+                "build_dir or workspace_dir from PlatformIO's options, and build again."
+            )
+    if place != project.folder.resolve():
+        wanted.mkdir(parents=True, exist_ok=True)
+        for name in (*images, ELF_FILE):
+            if (built / name).is_file():
+                shutil.copyfile(built / name, wanted / name)
+    return wanted
 
 
 def _program() -> list[str]:
     # Two versions of PlatformIO would rebuild each other's work, so the user's own comes first.
     own = shutil.which("pio")
-    return [own] if own else [sys.executable, "-P", "-m", "platformio"]
+    return [str(Path(own).absolute())] if own else [sys.executable, "-P", "-m", "platformio"]
 
 
-def _run(
-    project: Project, options: list[str], log_name: str, progress: Progress, port: str = ""
-) -> None:
-    log = _workspace(project) / f"{log_name}.log"
+def _run(project: Project, place: Path, tool_folders: dict[str, str], progress: Progress) -> None:
+    def follow(output: str) -> None:
+        progress.stop_if_cancelled()
+        for line in output.splitlines():
+            for pattern, step in _STEPS:
+                if found := re.match(pattern, line):
+                    progress.advance(step.format(*found.groups()))
+
+    log = project.folder / ".pio/build.log"
     log.parent.mkdir(exist_ok=True)
-    folder = str(project.folder.resolve())
-    command = ["run", "--project-dir", folder, "--environment", project.environment, *options]
-    without_secrets = {k: v for k, v in os.environ.items() if not k.startswith("HIVETONE_")}
-    progress.advance(f"Connecting to {port}" if port else "Starting PlatformIO")
-    with (
-        log.open("w", encoding="utf-8", buffering=1) as file,
-        subprocess.Popen(
-            [*_program(), *command],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            env=without_secrets | _SETTINGS,
-        ) as process,
-    ):
-        for line in process.stdout or ():
-            file.write(line)
-            _follow(line, progress, port)
-    if process.returncode != 0:
-        advice = _explain(log.read_text(encoding="utf-8"), process.returncode)
+    progress.advance("Starting PlatformIO")
+    options = ["run", "--project-dir", str(place), "--environment", project.environment]
+    status = run_program([*_program(), *options], log, _SETTINGS | tool_folders, follow)
+    if status != 0:
+        advice = _explain(log.read_text("utf-8", errors="replace"), status)
         raise HivetoneError(f"{advice} PlatformIO's output is in {log}.")
 
 
-def _follow(line: str, progress: Progress, port: str) -> None:
-    if writing := re.match(r"Writing at 0x\w+\.* \((\d+) ?%\)", line):
-        progress.advance(f"Writing to {port}", int(writing[1]), 100)
-    elif port:
-        return
-    elif installing := re.match(r"\w+ Manager: Installing (\S+)", line):
-        progress.advance(f"Downloading {installing[1]}")
-    elif line.startswith("Reading CMake configuration"):
-        progress.advance("Configuring ESP-IDF")
-    elif line.startswith("Compiling"):
-        progress.advance("Compiling, which takes minutes the first time")
-    elif re.match(r"Linking .*firmware", line):
-        progress.advance("Linking")
-
-
 def _explain(output: str, status: int) -> str:
-    for pattern, advice in _ADVICE:
-        if found := re.search(pattern, output):
-            return advice.format(*found.groups())
+    if advice := advise(_ADVICE, output):
+        return advice
     first_error = re.search(r"^.*(error\b.*:|error at|undefined reference).*$", output, re.I | re.M)
     if first_error:
         return f"PlatformIO failed: {first_error[0].strip().rstrip('.')[:300]}."

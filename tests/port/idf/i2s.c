@@ -1,4 +1,7 @@
-/* The i2s_std driver, and a microphone whose samples count up in the slot MIC_SLOT. */
+/* The i2s_std and i2s_pdm drivers, and a microphone whose samples count up in the slot MIC_SLOT.
+ * With MIC_SLIPS its bits arrive one clock early. */
+#include <string.h>
+
 #include "generated/hvt_front_end.h"
 #include "generated/hvt_hardware.h"
 #include "world.h"
@@ -34,6 +37,23 @@ esp_err_t i2s_new_channel(const i2s_chan_config_t *config, i2s_chan_handle_t *tx
     return ESP_OK;
 }
 
+#if HVT_MIC_IS_PDM
+esp_err_t i2s_channel_init_pdm_rx_mode(i2s_chan_handle_t handle, const i2s_pdm_rx_config_t *config) {
+    expect(handle, REGISTERED, "a channel is initialised once");
+    REQUIRE(config->clk_cfg.sample_rate_hz == HVT_SAMPLE_RATE, "the rate is the model's");
+    const long clock_hz = HVT_SAMPLE_RATE * (64 << config->clk_cfg.dn_sample_mode);
+    REQUIRE(clock_hz >= 1200000 && clock_hz <= 3250000, "the clock suits the microphone");
+    REQUIRE(config->slot_cfg.data_bit_width == 16 &&
+                config->slot_cfg.slot_mode == I2S_SLOT_MODE_MONO,
+            "PDM gives 16 bits, and there is one microphone");
+    REQUIRE(config->gpio_cfg.clk == HVT_PIN_SCK && config->gpio_cfg.din == HVT_PIN_SD,
+            "the pins are those of the wiring table");
+    world_pins[HVT_PIN_SCK].clocked = true;
+    world_check_mic_supply();
+    channel.state = READY;
+    return ESP_OK;
+}
+#else
 esp_err_t i2s_channel_init_std_mode(i2s_chan_handle_t handle, const i2s_std_config_t *config) {
     expect(handle, REGISTERED, "a channel is initialised once");
     REQUIRE(config->clk_cfg.sample_rate_hz == HVT_SAMPLE_RATE, "the rate is the model's");
@@ -54,6 +74,7 @@ esp_err_t i2s_channel_init_std_mode(i2s_chan_handle_t handle, const i2s_std_conf
     channel.state = READY;
     return ESP_OK;
 }
+#endif
 
 esp_err_t i2s_channel_register_event_callback(i2s_chan_handle_t handle,
                                               const i2s_event_callbacks_t *callbacks, void *user) {
@@ -65,7 +86,9 @@ esp_err_t i2s_channel_register_event_callback(i2s_chan_handle_t handle,
 
 esp_err_t i2s_channel_enable(i2s_chan_handle_t handle) {
     expect(handle, READY, "only an initialised, disabled channel can be enabled");
-    REQUIRE(!world_pins[HVT_PIN_SCK].held && !world_pins[HVT_PIN_WS].held, "a held pin is stuck");
+    for (int gpio = 0; gpio < 64; gpio++) {
+        REQUIRE(!(world_pins[gpio].clocked && world_pins[gpio].held), "a held pin is stuck");
+    }
     if (fails()) {
         return ESP_ERR_NO_MEM;
     }
@@ -95,18 +118,23 @@ esp_err_t i2s_channel_read(i2s_chan_handle_t handle, void *bytes, size_t size, s
                            uint32_t timeout_ms) {
     expect(handle, RUNNING, "only an enabled channel can be read");
     const uint32_t frames = channel.buffers.dma_frame_num;
-    REQUIRE(size == frames * 8, "the rest of a half-read buffer can be dropped unannounced");
+    REQUIRE(size == frames * (HVT_MIC_IS_PDM ? 2 : 8), "the rest of a half-read buffer can be dropped unannounced");
     REQUIRE(timeout_ms == 0, "the core's step must not wait for the microphone");
     *size_read = 0;
     if (channel.taken == channel.filled) {
         return ESP_ERR_TIMEOUT;
     }
     const long live = world_setting("MIC_SLOT", 0);
+    const int32_t step = 1 << (14 + world_setting("MIC_SLIPS", 0));
     int32_t *slots = bytes;
     for (uint32_t frame = 0; frame < frames; frame++) {
-        const uint64_t number = channel.taken * frames + frame;
-        slots[2 * frame + live] = (int32_t)(number % 16384 * 16) << 8;
-        slots[2 * frame + !live] = 0;
+        const int16_t number = (int16_t)((channel.taken * frames + frame) % 16384 - 8192);
+        if (HVT_MIC_IS_PDM) {
+            memcpy((uint8_t *)bytes + frame * sizeof number, &number, sizeof number);
+        } else {
+            slots[2 * frame + live] = number * step;
+            slots[2 * frame + !live] = 0;
+        }
     }
     channel.taken++;
     *size_read = size;

@@ -23,6 +23,10 @@ void vTaskDelay(TickType_t ticks);
 int64_t esp_timer_get_time(void);
 esp_err_t esp_task_wdt_add(void *task);
 esp_err_t esp_task_wdt_reset(void);
+uint32_t esp_cpu_get_cycle_count(void);
+uint32_t esp_rom_get_cpu_ticks_per_us(void);
+unsigned uxTaskGetStackHighWaterMark(void *task);
+uint32_t esp_get_minimum_free_heap_size(void);
 esp_err_t esp_efuse_mac_get_default(uint8_t *mac);
 
 typedef int gpio_num_t;
@@ -36,6 +40,9 @@ typedef struct {
 #define GPIO_IS_VALID_OUTPUT_GPIO(gpio) ((gpio) >= 0 && (gpio) < 34)
 #elif CONFIG_IDF_TARGET_ESP32S3
 #define GPIO_IS_VALID_OUTPUT_GPIO(gpio) ((gpio) >= 0 && (gpio) < 49)
+#elif CONFIG_IDF_TARGET_ESP32C6
+#define GPIO_IS_VALID_OUTPUT_GPIO(gpio) ((gpio) >= 0 && (gpio) < 31)
+#define SOC_GPIO_SUPPORT_HOLD_SINGLE_IO_IN_DSLP 1
 #else
 #define GPIO_IS_VALID_OUTPUT_GPIO(gpio) ((gpio) >= 0 && (gpio) < 22)
 #endif
@@ -45,11 +52,14 @@ esp_err_t gpio_pulldown_en(gpio_num_t gpio);
 esp_err_t gpio_pulldown_dis(gpio_num_t gpio);
 esp_err_t gpio_hold_en(gpio_num_t gpio);
 esp_err_t gpio_hold_dis(gpio_num_t gpio);
+#if !SOC_GPIO_SUPPORT_HOLD_SINGLE_IO_IN_DSLP
 void gpio_deep_sleep_hold_en(void);
+#endif
 
 typedef struct i2s_channel *i2s_chan_handle_t;
 typedef struct i2s_event i2s_event_data_t;
-enum { I2S_NUM_0, I2S_ROLE_MASTER, I2S_SLOT_MODE_STEREO, I2S_DATA_BIT_WIDTH_32BIT = 32 };
+enum { I2S_NUM_0, I2S_ROLE_MASTER, I2S_SLOT_MODE_MONO, I2S_SLOT_MODE_STEREO };
+enum { I2S_DATA_BIT_WIDTH_16BIT = 16, I2S_DATA_BIT_WIDTH_32BIT = 32 };
 #define I2S_GPIO_UNUSED (-1)
 typedef struct {
     int id, role;
@@ -69,6 +79,22 @@ typedef struct {
 } i2s_std_config_t;
 #define I2S_STD_CLK_DEFAULT_CONFIG(rate) {rate}
 #define I2S_STD_PHILIPS_SLOT_DEFAULT_CONFIG(bits, mode) {bits, mode}
+enum { I2S_PDM_DSR_8S, I2S_PDM_DSR_16S };
+typedef struct {
+    struct {
+        uint32_t sample_rate_hz;
+        int dn_sample_mode;
+    } clk_cfg;
+    struct {
+        int data_bit_width, slot_mode;
+    } slot_cfg;
+    struct {
+        gpio_num_t clk, din;
+    } gpio_cfg;
+} i2s_pdm_rx_config_t;
+#define I2S_PDM_RX_CLK_DEFAULT_CONFIG(rate) {rate, I2S_PDM_DSR_8S}
+#define I2S_PDM_RX_SLOT_DEFAULT_CONFIG(bits, mode) {bits, mode}
+esp_err_t i2s_channel_init_pdm_rx_mode(i2s_chan_handle_t handle, const i2s_pdm_rx_config_t *config);
 typedef struct {
     bool (*on_recv_q_ovf)(i2s_chan_handle_t handle, i2s_event_data_t *event, void *user);
 } i2s_event_callbacks_t;

@@ -8,7 +8,11 @@
 
 extern char __start_rtc_noinit[], __stop_rtc_noinit[];
 static uint64_t wake_after_us;
+#if SOC_GPIO_SUPPORT_HOLD_SINGLE_IO_IN_DSLP
+static bool holds_last = true;
+#else
 static bool holds_last;
+#endif
 
 static size_t rtc_bytes(void) {
     return (size_t)(__stop_rtc_noinit - __start_rtc_noinit);

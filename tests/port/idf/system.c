@@ -41,6 +41,23 @@ int64_t esp_timer_get_time(void) {
     return (int64_t)world_us;
 }
 
+uint32_t esp_rom_get_cpu_ticks_per_us(void) {
+    return 80;
+}
+
+uint32_t esp_cpu_get_cycle_count(void) {
+    return (uint32_t)(world_us * esp_rom_get_cpu_ticks_per_us());
+}
+
+unsigned uxTaskGetStackHighWaterMark(void *task) {
+    REQUIRE(!task, "the core runs on the calling task");
+    return 5000;
+}
+
+uint32_t esp_get_minimum_free_heap_size(void) {
+    return 200000;
+}
+
 esp_err_t esp_task_wdt_add(void *task) {
     REQUIRE(!task && !watched, "a task subscribes to the watchdog once");
     watched = true;
@@ -63,7 +80,8 @@ esp_err_t esp_efuse_mac_get_default(uint8_t *mac) {
 void world_check_mic_supply(void) {
 #if HVT_PIN_POWER >= 0
     const world_pin supply = world_pins[HVT_PIN_POWER];
-    const world_pin sck = world_pins[HVT_PIN_SCK], ws = world_pins[HVT_PIN_WS];
+    const world_pin sck = world_pins[HVT_PIN_SCK];
+    const world_pin ws = world_pins[HVT_MIC_IS_PDM ? HVT_PIN_SCK : HVT_PIN_WS];
     REQUIRE((supply.output && supply.high && !supply.held && world_us > supply.raised_us) ||
                 !(sck.clocked || sck.high || ws.clocked || ws.high),
             "a microphone without its supply must have both clocks low");

@@ -7,8 +7,15 @@ from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 
 @click.command("build")
 @click.argument("folder", metavar="DIR", type=PATH)
+@click.option(
+    "--bundle",
+    type=PATH,
+    metavar="FILE",
+    help="Also write the firmware as one ZIP file, which `hivetone flash FILE` puts on boards "
+    "from any computer, with no build and no network.",
+)
 @json_option
-def command(folder: Path, as_json: bool) -> None:
+def command(folder: Path, bundle: Path | None, as_json: bool) -> None:
     """Compile the project in DIR with PlatformIO.
 
     The first build for a chip downloads ESP-IDF and its compiler.
@@ -16,16 +23,11 @@ def command(folder: Path, as_json: bool) -> None:
     from hivetone.device.platformio import build
 
     with showing_progress() as progress:
-        built = build(folder, progress=progress)
-    model_id, board = built.project.model.id, built.project.hardware.board.name
+        built = build(folder, bundle=bundle, progress=progress)
     if as_json:
-        print_json(
-            {
-                "image": built.image,
-                "image_bytes": built.image_bytes,
-                "model_id": model_id,
-                "board": board,
-            }
-        )
-    else:
-        click.echo(f"Built {built.image} ({built.image_bytes:,} bytes) for the {board}.")
+        print_json(built.to_json())
+        return
+    board = built.project.hardware.board.name
+    click.echo(f"Built {built.image} ({built.image_bytes:,} bytes) for the {board}.")
+    if bundle:
+        click.echo(f"Wrote {bundle}, for `hivetone flash`.")

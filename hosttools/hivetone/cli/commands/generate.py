@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -19,11 +18,14 @@ def _split_pins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 @click.option(
     "--board",
     metavar="NAME|FILE",
-    help="xiao-esp32c3 (the default), xiao-esp32s3, esp32-devkitc, firebeetle-esp32, "
-    "or your own TOML profile.",
+    help="xiao-esp32c3 (the default), xiao-esp32c6, xiao-esp32s3, xiao-esp32s3-sense, "
+    "esp32-devkitc, firebeetle-esp32, or your own TOML profile.",
 )
 @click.option(
-    "--mic", metavar="NAME|FILE", help="ics-43434 (the default), inmp441, or your own TOML profile."
+    "--mic",
+    metavar="NAME|FILE",
+    help="sph0645 (the default), inmp441 (the default on a classic ESP32), ics-43434, mp34dt05, "
+    "msm261d (on the Sense), or your own TOML profile.",
 )
 @click.option(
     "--pin",
@@ -45,6 +47,7 @@ def _split_pins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     type=UPLINK,
     help="Send results to Home Assistant by Wi-Fi (mqtt) or Bluetooth (bthome); none at first.",
 )
+@click.option("--force", is_flag=True, help="Take a model that did no better than chance.")
 @json_option
 def command(
     model: Path,
@@ -54,6 +57,7 @@ def command(
     pins: dict[str, str],
     battery_sense: bool | None,
     uplink: str | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Write a PlatformIO project that runs MODEL on an ESP32.
@@ -62,42 +66,36 @@ def command(
     board, microphone, pins and uplink unless you give them again.
     """
     from hivetone.codegen.project import generate
+    from hivetone.model.readiness import UnfitModel
     from hivetone.season.battery import battery_life
 
-    with showing_progress() as progress:
-        project = generate(
-            model,
-            output,
-            board=board,
-            mic=mic,
-            pins=pins,
-            battery_sense=battery_sense,
-            uplink=uplink,
-            progress=progress,
-        )
+    try:
+        with showing_progress() as progress:
+            project = generate(
+                model,
+                output,
+                board=board,
+                mic=mic,
+                pins=pins,
+                battery_sense=battery_sense,
+                uplink=uplink,
+                force=force,
+                progress=progress,
+            )
+    except UnfitModel as error:
+        raise UnfitModel(f"{error} The option for that is --force.") from None
     hardware = project.hardware
     life = battery_life(hardware, sample_rate=project.model.front_end.sample_rate)
     if as_json:
-        print_json(
-            {
-                "project": project.folder,
-                "model_id": project.model.id,
-                "board": hardware.board.name,
-                "mic": hardware.mic.name,
-                "uplink": hardware.uplink.name.lower(),
-                "pins": hardware.pins_in_use,
-                "wiring": [asdict(wire) for wire in hardware.wiring()],
-                "battery_days": life.days,
-                **asdict(project.changes),
-            }
-        )
+        print_json(project.to_json())
         return
     click.echo(
         f"{project.folder} holds model {project.model.id}, "
         f"for the {hardware.board.name} with the {hardware.mic.name}.\n"
     )
     print_table(("from", "to", ""), ((w.start, w.end, w.note) for w in hardware.wiring()))
-    click.echo(f"\n{life}")
+    click.echo(f"\n{project.folder / 'wiring.svg'} shows this, with the cell and the antenna.")
+    click.echo(life)
     click.echo("Check it with `hivetone verify`, and put it on a board with `hivetone flash`.")
     if hardware.uplink.name == "MQTT":
         click.echo("Then give it its network: `hivetone sensor configure --wifi ... --broker ...`.")
