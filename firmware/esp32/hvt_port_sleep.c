@@ -26,6 +26,13 @@ hvt_reset_cause hvt_board_reset_cause(void) {
     case ESP_RST_BROWNOUT:
     case ESP_RST_PWR_GLITCH:
         return HVT_RESET_BROWN_OUT;
+    case ESP_RST_PANIC:
+    case ESP_RST_CPU_LOCKUP:
+        return HVT_RESET_CRASH;
+    case ESP_RST_INT_WDT:
+    case ESP_RST_TASK_WDT:
+    case ESP_RST_WDT:
+        return HVT_RESET_WATCHDOG;
     default:
         return HVT_RESET_OTHER;
     }

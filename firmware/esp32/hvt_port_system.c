@@ -52,9 +52,17 @@ void hvt_board_unique_id(uint8_t id[6]) {
     ESP_ERROR_CHECK(esp_efuse_mac_get_default(id));
 }
 
+/* From the heap, since the classic ESP32 has less room for static data than these take. */
+static uint8_t *pages[HVT_CAPTURE_PAGE_LIMIT];
+
+void hvt_board_capture_release(void) {
+    for (size_t index = 0; index < HVT_CAPTURE_PAGE_LIMIT; index++) {
+        free(pages[index]);
+        pages[index] = NULL;
+    }
+}
+
 uint8_t *hvt_board_capture_page(size_t index) {
-    /* From the heap, since the classic ESP32 has less room for static data than these take. */
-    static uint8_t *pages[HVT_CAPTURE_PAGE_LIMIT];
     if (index >= HVT_CAPTURE_PAGE_LIMIT) {
         return NULL;
     }

@@ -1,6 +1,9 @@
-"""Where the firmware sources, templates and hardware profiles are."""
+"""Where the firmware sources, templates and hardware profiles are, and the cache."""
 
+import os
 from pathlib import Path
+
+import platformdirs
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries them inside the package; a checkout keeps them at its top.
@@ -10,6 +13,10 @@ FIRMWARE = _ROOT / "firmware"
 TEMPLATES = _ROOT / "firmware_templates"
 CALIBRATION = _ROOT / "calibration"
 EVERY_SOURCE = "**/*.[ch]"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HIVETONE_CACHE") or platformdirs.user_cache_path("hivetone"))
 
 
 def read_sources(folder: Path, prefix: str, pattern: str = "*.[ch]") -> dict[str, bytes]:

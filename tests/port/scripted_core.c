@@ -9,6 +9,8 @@
 #include "generated/hvt_hardware.h"
 #include "world.h"
 
+size_t __sanitizer_get_current_allocated_bytes(void);
+
 static char **script;
 static hvt_area area;
 static uint8_t bytes[1 << 16];
@@ -96,6 +98,14 @@ uint32_t hvt_sensor_step(void) {
         area = (hvt_area)number;
     } else if (is("read")) {
         say(hvt_board_flash_read(area, (uint32_t)number, bytes, 1) ? bytes[0] : -1);
+    } else if (is("mapped")) {
+        const uint8_t *mapped = hvt_board_flash_map(area);
+        say(mapped ? mapped[number] : -1);
+    } else if (is("release")) {
+        hvt_board_capture_release();
+        say((long long)__sanitizer_get_current_allocated_bytes());
+    } else if (is("heap")) {
+        say((long long)__sanitizer_get_current_allocated_bytes());
     } else if (is("write")) {
         say(hvt_board_flash_write(area, (uint32_t)number, "\x0F", 1));
     } else if (is("erase")) {

@@ -108,7 +108,9 @@ def test_a_build_can_be_cancelled(project, pio):
 
 def test_flashing_empties_the_model_slots_and_leaves_settings_and_log(project, pio, sensors):
     assert hivetone.flash(str(project), sensors[0]).to_json()["passed"]
-    rows = [line.split(",") for line in (project / "partitions.csv").read_text("utf-8").splitlines()]
+    rows = [
+        line.split(",") for line in (project / "partitions.csv").read_text("utf-8").splitlines()
+    ]
     flash = pio.flash()
     contents = {
         row[0]: set(flash[int(row[3], 16) :][: int(row[4], 16)]) for row in rows if row[0][0] != "#"

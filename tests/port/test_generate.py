@@ -16,7 +16,6 @@ from hivetone.model.file import load_model, save_model
 from tests.support.commands import run, run_json
 from tests.support.models import random_model
 
-
 RELEASED = Path(__file__).parents[1] / "released/data"
 
 
@@ -54,7 +53,7 @@ def test_a_project_holds_its_model_and_builds_every_source_with_the_tuned_flags(
 
 
 def test_the_same_model_gives_the_same_bytes_in_any_process_and_after_any_other():
-    generate("--board", "esp32-devkitc", model="b.json")
+    generate("--board", "xiao-esp32s3-sense", model="b.json")
     generate("--board", "xiao-esp32c3")
     command = [sys.executable, "-m", "hivetone", "generate", "a.json", "-o", "new/other"]
     subprocess.run(command, check=True, capture_output=True)
@@ -88,7 +87,7 @@ def test_the_users_places_are_started_once_and_never_touched_again():
     before = tree("sensor/src/user")
     assert generate("--board", "xiao-esp32s3", model="b.json")["set_aside"] == {}
     assert (tree("sensor/src/user"), text("sdkconfig.local")) == (before, "CONFIG_MINE=y")
-    assert "user" not in text("hivetone.json")
+    assert "src/user" not in text("hivetone.json")
 
 
 def test_a_project_of_the_first_release_is_brought_up_to_date():

@@ -108,9 +108,23 @@ def test_held_pins_work_again_after_a_wake(firmware):
 
 
 def test_reset_causes(built):
-    reasons = (POWER_ON, DEEP_SLEEP, BROWN_OUT, WATCHDOG, USB)
-    causes = [built("c3").calls("cause", RESET_REASON=reason)[0][0] for reason in reasons]
-    assert causes == [0, 1, 2, 3, 3]
+    # In the order of hvt_reset_cause, and by ESP-IDF's numbers.
+    kinds = [(POWER_ON, 2), (DEEP_SLEEP,), (BROWN_OUT, 14), (4, 15), (5, WATCHDOG, 7), (3, USB)]
+    for cause, reasons in enumerate(kinds):
+        assert {built("c3").calls("cause", RESET_REASON=each)[0][0] for each in reasons} == {cause}
+
+
+def test_a_mapped_area_shows_later_writes_and_is_mapped_once(built):
+    script = "area 2, mapped 9, write 9, " + "mapped 9, " * 5 + "erase 0, mapped 9"
+    assert built("c3").calls(script) == [[0xFF], [1], *[[0x0F]] * 5, [1], [0xFF]]
+    assert built("c3").calls("area 2, mapped", PARTITIONS=os.devnull) == [[-1]]
+
+
+def test_released_capture_pages_go_back_to_the_heap_and_can_be_had_again(built):
+    _, before, _, _, during, after, again = built("c3").calls(
+        "heap, heap, page 0, page 23, heap, release, page 23"
+    )
+    assert before == after == [during[0] - 2 * 8192] and again != [0]
 
 
 @pytest.mark.parametrize("reason", [DEEP_SLEEP, WATCHDOG])

@@ -15,7 +15,6 @@ from hivetone.hardware.profiles import board_names, load_board, load_mic, mic_na
 from hivetone.hardware.wiring import ROLES, assemble
 from tests.support.commands import run
 
-
 OFFERED = [(board.name, mic.name) for board in boards() for mic in microphones(board.name)]
 
 

@@ -117,7 +117,7 @@ def is_bundle(head: bytes) -> bool:
 
 def names_a_bundle(path: Path) -> bool:
     """Some browsers unpack a ZIP file as they download it, so a folder can be one too."""
-    return path.is_file() or (path / _MANIFEST).is_file() and (path / "firmware.bin").is_file()
+    return path.is_file() or ((path / _MANIFEST).is_file() and (path / "firmware.bin").is_file())
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -134,7 +134,7 @@ def read_bundle(path: Path) -> Bundle:
             if len(manifests) != 1:
                 raise ValueError(f"it needs one {_MANIFEST}, and has {len(manifests)}")
             return _read(zipfile.Path(archive, manifests[0].removesuffix(_MANIFEST)))
-    except (ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         cause = first_problem(error) if isinstance(error, ValidationError) else error
         raise InputError(
             f"{path} is not a usable bundle: {cause}. Get the file again, as `hivetone build` "

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from hivetone.errors import InputError, did_you_mean
+from hivetone.errors import InputError, did_you_mean, setting
 from hivetone.formats.uplinks import Uplink
 from hivetone.hardware.chips import CHIPS, Chip
 from hivetone.hardware.profiles import Board, Microphone, default_mic
@@ -80,7 +80,7 @@ class Hardware:
         if rate not in self.mic.rates_hz:
             raise InputError(
                 f"The model needs {rate:,} samples a second, and the {self.mic.name} works at "
-                f"{self.mic.rates_hz}. Choose another microphone, or another recipe."
+                f"{self.mic.rates_hz}. Choose another microphone {setting('mic')}, or recipe."
             )
 
     def label(self, gpio: int) -> str:
@@ -180,7 +180,7 @@ def assemble(
     if objection := mic.objection_to(board):
         raise InputError(
             f"The {mic.name} does not work on the {board.name}: {objection}. "
-            f"Choose another microphone, such as {default_mic(board)}, or another board."
+            f"Choose another microphone {setting('mic')}, such as {default_mic(board)}."
         )
     all_pins = board.pins.model_dump() | dict(pins or {})
     if mic.interface == "pdm":
@@ -201,7 +201,7 @@ def assemble(
             ]
             raise InputError(
                 f"{hardware.label(gpio)} cannot be the {role} pin of the {board.name}: "
-                f"{objection}. Choose another pin for {role}"
+                f"{objection}. Choose another pin for {role} {setting('pin')}"
                 + (f"; these are free: {', '.join(free)}." if free else ".")
             )
         taken[gpio] = role

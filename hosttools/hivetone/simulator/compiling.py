@@ -11,10 +11,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
-import platformdirs
-
 from hivetone.errors import HivetoneError
-from hivetone.resources import FIRMWARE, read_sources
+from hivetone.resources import FIRMWARE, cache_folder, read_sources
 
 Sources = Mapping[str, bytes]
 """File contents by relative POSIX path. Every folder among them is searched for headers."""
@@ -49,8 +47,7 @@ def build_for_host(sources: Sources, flags: Sequence[str] = ("-O2",)) -> Path:
 def build(sources: Sources, command: Sequence[str], libraries: Sequence[str] = ()) -> Path:
     """Compile and link with any compiler that takes gcc's options. Results are kept by content."""
     key = repr((version("ziglang"), list(command), list(libraries), sorted(sources.items())))
-    cache = Path(os.environ.get("HIVETONE_CACHE") or platformdirs.user_cache_path("hivetone"))
-    programs = cache.resolve() / "programs"
+    programs = cache_folder().resolve() / "programs"
     program = programs / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.exe"
     if program.is_file():
         with suppress(OSError):

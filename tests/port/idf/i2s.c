@@ -38,7 +38,8 @@ esp_err_t i2s_new_channel(const i2s_chan_config_t *config, i2s_chan_handle_t *tx
 }
 
 #if HVT_MIC_IS_PDM
-esp_err_t i2s_channel_init_pdm_rx_mode(i2s_chan_handle_t handle, const i2s_pdm_rx_config_t *config) {
+esp_err_t i2s_channel_init_pdm_rx_mode(i2s_chan_handle_t handle,
+                                       const i2s_pdm_rx_config_t *config) {
     expect(handle, REGISTERED, "a channel is initialised once");
     REQUIRE(config->clk_cfg.sample_rate_hz == HVT_SAMPLE_RATE, "the rate is the model's");
     const long clock_hz = HVT_SAMPLE_RATE * (64 << config->clk_cfg.dn_sample_mode);
@@ -118,7 +119,8 @@ esp_err_t i2s_channel_read(i2s_chan_handle_t handle, void *bytes, size_t size, s
                            uint32_t timeout_ms) {
     expect(handle, RUNNING, "only an enabled channel can be read");
     const uint32_t frames = channel.buffers.dma_frame_num;
-    REQUIRE(size == frames * (HVT_MIC_IS_PDM ? 2 : 8), "the rest of a half-read buffer can be dropped unannounced");
+    REQUIRE(size == frames * (HVT_MIC_IS_PDM ? 2 : 8),
+            "the rest of a half-read buffer can be dropped unannounced");
     REQUIRE(timeout_ms == 0, "the core's step must not wait for the microphone");
     *size_read = 0;
     if (channel.taken == channel.filled) {

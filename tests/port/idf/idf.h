@@ -137,11 +137,16 @@ bool usb_serial_jtag_is_connected(void);
 typedef enum {
     ESP_RST_POWERON = 1,
     ESP_RST_EXT,
-    ESP_RST_TASK_WDT = 6,
-    ESP_RST_DEEPSLEEP = 8,
+    ESP_RST_SW,
+    ESP_RST_PANIC,
+    ESP_RST_INT_WDT,
+    ESP_RST_TASK_WDT,
+    ESP_RST_WDT,
+    ESP_RST_DEEPSLEEP,
     ESP_RST_BROWNOUT,
     ESP_RST_USB = 11,
-    ESP_RST_PWR_GLITCH = 14
+    ESP_RST_PWR_GLITCH = 14,
+    ESP_RST_CPU_LOCKUP
 } esp_reset_reason_t;
 esp_reset_reason_t esp_reset_reason(void);
 uint64_t esp_rtc_get_time_us(void);
@@ -158,6 +163,10 @@ esp_err_t esp_partition_read(const esp_partition_t *partition, size_t offset, vo
                              size_t size);
 esp_err_t esp_partition_write(const esp_partition_t *partition, size_t offset, const void *bytes,
                               size_t size);
+typedef uint32_t esp_partition_mmap_handle_t;
+enum { ESP_PARTITION_MMAP_DATA };
+esp_err_t esp_partition_mmap(const esp_partition_t *partition, size_t offset, size_t size,
+                             int memory, const void **pointer, esp_partition_mmap_handle_t *handle);
 esp_err_t esp_partition_erase_range(const esp_partition_t *partition, size_t offset, size_t size);
 
 typedef int adc_unit_t, adc_channel_t;

@@ -8,13 +8,13 @@
 
 #define SECTOR_BYTES 4096
 
-/* Kept inverted, so that it starts erased. */
-static uint8_t cleared[4 << 20];
+static uint8_t flash[4 << 20];
 
 __attribute__((constructor)) static void restore_flash(void) {
+    memset(flash, 0xFF, sizeof flash);
     FILE *file = getenv("FLASH") ? fopen(getenv("FLASH"), "rb") : NULL;
     if (file) {
-        REQUIRE(fread(cleared, sizeof cleared, 1, file), "the file is whole");
+        REQUIRE(fread(flash, sizeof flash, 1, file), "the file is whole");
         fclose(file);
     }
 }
@@ -22,7 +22,7 @@ __attribute__((constructor)) static void restore_flash(void) {
 __attribute__((destructor)) static void save_flash(void) {
     FILE *file = getenv("FLASH") ? fopen(getenv("FLASH"), "wb") : NULL;
     if (file) {
-        fwrite(cleared, sizeof cleared, 1, file);
+        fwrite(flash, sizeof flash, 1, file);
         fclose(file);
     }
 }
@@ -45,14 +45,14 @@ const esp_partition_t *esp_partition_find_first(int type, int subtype, const cha
 /* NULL for a range that leaves the partition. */
 static uint8_t *cells(const esp_partition_t *partition, size_t offset, size_t size) {
     REQUIRE(partition, "a partition that was not found cannot be used");
-    return offset + size <= partition->size ? cleared + partition->offset + offset : NULL;
+    return offset + size <= partition->size ? flash + partition->offset + offset : NULL;
 }
 
 esp_err_t esp_partition_read(const esp_partition_t *partition, size_t offset, void *bytes,
                              size_t size) {
     const uint8_t *from = cells(partition, offset, size);
     for (size_t at = 0; from && at < size; at++) {
-        ((uint8_t *)bytes)[at] = (uint8_t)~from[at];
+        ((uint8_t *)bytes)[at] = from[at];
     }
     return from ? ESP_OK : ESP_ERR_INVALID_SIZE;
 }
@@ -62,7 +62,7 @@ esp_err_t esp_partition_write(const esp_partition_t *partition, size_t offset, c
     REQUIRE(!world_mic_is_clocked(), "writing flash stalls the microphone's interrupt");
     uint8_t *to = cells(partition, offset, size);
     for (size_t at = 0; to && at < size; at++) {
-        to[at] |= (uint8_t)~((const uint8_t *)bytes)[at];
+        to[at] &= ((const uint8_t *)bytes)[at];
     }
     return to ? ESP_OK : ESP_ERR_INVALID_SIZE;
 }
@@ -74,7 +74,18 @@ esp_err_t esp_partition_erase_range(const esp_partition_t *partition, size_t off
     if (!to) {
         return ESP_ERR_INVALID_SIZE;
     }
-    memset(to, 0, size);
+    memset(to, 0xFF, size);
     world_pass_us(size / SECTOR_BYTES * 500000); /* the slowest that an erase may be */
     return ESP_OK;
+}
+
+esp_err_t esp_partition_mmap(const esp_partition_t *partition, size_t offset, size_t size,
+                             int memory, const void **pointer,
+                             esp_partition_mmap_handle_t *handle) {
+    static esp_partition_mmap_handle_t mappings;
+    REQUIRE(memory == ESP_PARTITION_MMAP_DATA, "instruction memory cannot be read by the byte");
+    REQUIRE(++mappings <= 4, "each mapping uses up pages of the MMU");
+    *handle = mappings;
+    *pointer = cells(partition, offset, size);
+    return *pointer ? ESP_OK : ESP_ERR_INVALID_SIZE;
 }
