@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "formats/hvt_records.h"
+
 /* Milliseconds since this boot, by the crystal. */
 uint64_t hvt_board_uptime_ms(void);
 
@@ -102,5 +104,11 @@ uint32_t hvt_board_mic_overruns(void);
 uint8_t *hvt_board_capture_page(size_t index);
 /* Gives every page back, since TLS needs that memory. */
 void hvt_board_capture_release(void);
+
+/* The user's own code, which runs with the microphone off. None of the three is called in a wake
+ * that began on a low battery, or in the rest after a failure. */
+void hvt_board_user_boot(void);
+void hvt_board_user_after_burst(const hvt_record *record);
+void hvt_board_user_before_sleep(void);
 
 #endif

@@ -16,6 +16,10 @@ class Progress:
     def note(self, message: str) -> None:
         """Something that the user should read, such as a skipped file or a choice made for them."""
 
+    def confirm(self, question: str) -> bool:
+        """Ask the user a yes-or-no question. Where nobody can be asked, the answer is no."""
+        return False
+
     def cancel(self) -> None:
         """Make the job raise `Cancelled` at its next step. Any thread may call this."""
         self.cancelled = True

@@ -25,22 +25,25 @@ typedef struct {
     hvt_drift drift;
     uint16_t boot;
     bool is_set;
+    bool is_stopgap; /* it restarted without the log, and must do so again once that is read */
     uint32_t crc;
 } hvt_clock;
 
 /* Carries on from the last seal. False if the clock or its memory did not survive. */
 bool hvt_clock_resume(hvt_clock *clock, bool slept);
 
-/* Starts again from the log's newest record, and its newest setting of the clock. Either may be
- * all zeros. The latter is NULL if the sensor has not slept since, and so cannot have drifted. */
+/* Starts again from the log's newest record, which is NULL if the log is unreadable. `contact` last
+ * set the clock; it is all zeros if the sensor has not slept since, and so cannot have drifted. */
 void hvt_clock_restart(hvt_clock *clock, hvt_drift drift, const hvt_record *newest,
-                       const hvt_record *newest_set);
+                       const hvt_record *contact);
 
-/* Needed before sleep. It also lets the clock outlive a crash. */
+/* Notes the time and a CRC, for hvt_clock_resume after a sleep or a crash. */
 void hvt_clock_seal(hvt_clock *clock);
 
-/* Returns true if the difference taught it a new drift, which is then worth storing. */
-bool hvt_clock_adopt(hvt_clock *clock, uint64_t time_ms);
+/* The drift that follows if this is the true time. Where that says nothing, the drift as it is. */
+hvt_drift hvt_clock_drift_from(const hvt_clock *clock, uint64_t time_ms);
+
+void hvt_clock_adopt(hvt_clock *clock, uint64_t time_ms);
 
 uint64_t hvt_clock_own_ms(const hvt_clock *clock);
 uint64_t hvt_clock_time_ms(const hvt_clock *clock);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/hvt_burst.h"
+#include "app/hvt_contact.h"
 #include "app/hvt_uploads.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
@@ -43,10 +44,12 @@ static uint8_t report(hvt_retained *state, hvt_reply *reply) {
     status.time_ms = hvt_clock_time_ms(&state->clock);
     status.time_quality = hvt_clock_quality(&state->clock);
     status.slow_ppm = state->clock.drift.slow_ppm;
-    status.due_s = state->due_s;
+    status.due_s = state->next_burst.time_s;
     status.battery_mv = hvt_board_battery_mv();
     status.calibrated = state->calibration.level_db_q8 != HVT_NO_LEVEL;
     status.flash_unreadable = state->unreadable;
+    status.failed_s = state->failed_s;
+    status.failure_events = state->failure_events;
     status.log_start = state->log.start;
     status.log_end = state->log.end;
     for (int label = 0; label < HVT_CLASS_COUNT; label++) {
@@ -58,32 +61,45 @@ static uint8_t report(hvt_retained *state, hvt_reply *reply) {
     return hvt_reply_add(reply, &state->index.verdict, sizeof state->index.verdict);
 }
 
-/* Otherwise a sensor that is never configured would listen in Greenwich's afternoon. Only the start
- * of the settings is stored, so that the schedule stays the firmware's default. */
+/* A sensor with no settings takes the host's time zone, or it would listen in Greenwich's
+ * afternoon. Only the start of the settings is stored, so the schedule stays the default. */
 static bool adopt_offset(hvt_retained *state, int16_t utc_offset_min) {
-    hvt_settings settings = {.utc_offset_min = utc_offset_min};
+    hvt_settings settings;
     const hvt_lookup lookup = hvt_store_read(HVT_KEY_SETTINGS, &settings, sizeof settings, NULL);
-    return lookup == HVT_FOUND ||
-           (lookup == HVT_ABSENT && hvt_retained_store(state, HVT_KEY_SETTINGS, &settings,
-                                                       offsetof(hvt_settings, from_hour)));
+    if (lookup != HVT_ABSENT) {
+        return lookup == HVT_FOUND;
+    }
+    settings = (hvt_settings){.utc_offset_min = utc_offset_min};
+    const bool stored =
+        hvt_store_write(HVT_KEY_SETTINGS, &settings, offsetof(hvt_settings, from_hour));
+    hvt_retained_load_settings(state);
+    return stored;
 }
 
-static uint8_t set_clock(hvt_retained *state, const hvt_request *request) {
+static uint8_t set_clock(hvt_retained *state, const hvt_request *request, hvt_reply *reply) {
     hvt_time time;
     if (!hvt_request_take(request, &time, sizeof time) || time.time_ms / 1000 > UINT32_MAX) {
         return HVT_OUTCOME_MALFORMED;
     }
-    if (state->unreadable) {
-        return HVT_OUTCOME_FLASH_FAILED;
-    }
     const bool zoned = adopt_offset(state, time.utc_offset_min);
-    return hvt_retained_set_time(state, time.time_ms) && zoned ? HVT_OUTCOME_DONE
-                                                               : HVT_OUTCOME_FLASH_FAILED;
+    const hvt_contact contact = hvt_contact_offer(state, time.time_ms, time.confirmed);
+    const hvt_time_answer answer = {.taken = contact == HVT_CONTACT_TAKEN};
+    return zoned && contact != HVT_CONTACT_FLASH_FAILED
+               ? hvt_reply_add(reply, &answer, sizeof answer)
+               : HVT_OUTCOME_FLASH_FAILED;
 }
 
 static uint8_t put_value(hvt_retained *state, const hvt_request *request) {
+    if (state->unreadable) {
+        return HVT_OUTCOME_FLASH_FAILED;
+    }
+    const hvt_settings old = state->settings;
     const uint8_t outcome = hvt_stored_put_value(request);
     hvt_retained_load_settings(state);
+    if (old.hive[0] != 0 && memcmp(old.hive, state->settings.hive, sizeof old.hive) != 0 &&
+        !state->unreadable) {
+        hvt_retained_log_note(state, HVT_EVENT_RENAMED);
+    }
     return outcome;
 }
 
@@ -99,7 +115,7 @@ uint8_t hvt_requests_answer(hvt_retained *state, const hvt_request *request, hvt
         return hvt_jobs_answer(request, reply);
     case HVT_MESSAGE_SET_CLOCK:
         hvt_jobs_mic_off();
-        return set_clock(state, request);
+        return set_clock(state, request, reply);
     case HVT_MESSAGE_GET_VALUE:
         hvt_jobs_mic_off();
         return hvt_stored_get_value(request, reply);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "app/hvt_schedule.h"
 #include "dsp/hvt_crc.h"
 #include "formats/hvt_messages.h"
 #include "model/hvt_checksums.h"
@@ -11,6 +10,9 @@
 #include "storage/hvt_store.h"
 
 #define DAY_S 86400u
+#define FAILURES (HVT_EVENT_CRASH | HVT_EVENT_WATCHDOG | HVT_EVENT_BROWN_OUT)
+/* The events for which a note is written at once, whether the sensor sleeps or not. */
+#define NOT_OF_SLEEP (FAILURES | HVT_EVENT_RENAMED)
 
 static uint32_t local_day(uint32_t time_s, int16_t utc_offset_min) {
     return (uint32_t)(((int64_t)time_s + utc_offset_min * 60) / DAY_S);
@@ -21,8 +23,8 @@ uint32_t hvt_retained_today(const hvt_retained *state) {
 }
 
 void hvt_retained_plan(hvt_retained *state) {
-    state->due_s = hvt_schedule_next_s(&state->settings, hvt_clock_time_s(&state->clock),
-                                       hvt_clock_uncertainty_s(&state->clock));
+    state->next_burst = hvt_schedule_next(&state->settings, hvt_clock_time_s(&state->clock),
+                                          hvt_clock_uncertainty_s(&state->clock));
 }
 
 static bool load_settings(hvt_retained *state) {
@@ -46,12 +48,28 @@ void hvt_retained_load_settings(hvt_retained *state) {
     hvt_retained_plan(state);
 }
 
-static void take_in(hvt_retained *state, const hvt_record *record) {
-    state->newest = *record;
-    hvt_index_add(&state->index, record);
-    if (record->kind != HVT_RECORD_KIND_LISTENED) {
+static uint32_t name_mark(const hvt_record *record) {
+    const uint32_t day = local_day(record->time_s, record->utc_offset_min);
+    return hvt_crc32(day ^ (uint32_t)record->model_id_bits, HVT_RECORD_BODY(record, const hvt_name),
+                     sizeof(hvt_name));
+}
+
+static void take_in_contact(hvt_retained *state, const hvt_record *before) {
+    hvt_record *const contact = &state->newest;
+    memset(state->name_marks, 0, sizeof state->name_marks);
+    if (contact->time_quality != HVT_TIME_QUALITY_DOUBTFUL) {
+        state->set_s = contact->time_s;
+        state->refusal.ahead_s = 0;
         return;
     }
+    /* A refused contact holds the host's time, so the sensor's follows from the record before. */
+    const uint32_t shown_s =
+        before->time_s + contact->clock_s - (before->boot == contact->boot ? before->clock_s : 0);
+    state->refusal = (hvt_refusal){(int64_t)contact->time_s - shown_s, shown_s, contact->boot};
+    contact->time_s = shown_s;
+}
+
+static void take_in_burst(hvt_retained *state, const hvt_record *record) {
     const uint32_t day = local_day(record->time_s, record->utc_offset_min);
     for (int label = 0; label < HVT_CLASS_COUNT; label++) {
         state->day_counts[label] =
@@ -60,55 +78,115 @@ static void take_in(hvt_retained *state, const hvt_record *record) {
     state->day = day;
 }
 
-static void rebuild(hvt_retained *state, bool clock_survived) {
-    memset((uint8_t *)state + sizeof state->clock, 0, sizeof *state - sizeof state->clock);
-    state->slot = HVT_SLOT_NONE;
-    hvt_index_start(&state->index);
-    bool readable = load_settings(state) && hvt_log_open(&state->log);
+/* Every record passes through here, whether it was just written or is being replayed. */
+static void take_in(hvt_retained *state, const hvt_record *record) {
+    const uint8_t slot = HVT_RECORD_BODY(record, const hvt_name)->slot;
+    hvt_index_add(&state->index, record);
+    if (record->events & FAILURES) {
+        state->failed_s = record->time_s;
+        state->failure_events = record->events & FAILURES;
+    }
+    if (record->kind == HVT_RECORD_KIND_CLOCK_SET) {
+        const hvt_record before = state->newest;
+        state->newest = *record;
+        take_in_contact(state, &before);
+        return;
+    }
+    state->newest = *record;
+    if (record->kind == HVT_RECORD_KIND_LISTENED) {
+        take_in_burst(state, record);
+    } else if (record->kind == HVT_RECORD_KIND_NAME &&
+               slot < HVT_FIRST_VALUE_SLOT + HVT_MOST_VALUES) {
+        state->name_marks[slot] = name_mark(record);
+    }
+}
+
+/* Gives the newest contact whose time was taken, if the sensor has slept since. */
+static bool replay(hvt_retained *state, hvt_record *slept_since) {
     hvt_log_reader reader = {.log = &state->log};
-    hvt_record record, newest_set = {0};
+    hvt_record record, contact = {0};
     bool slept = false;
-    for (uint32_t sequence = state->log.start; readable && sequence < state->log.end; sequence++) {
+    for (uint32_t sequence = state->log.start; sequence < state->log.end; sequence++) {
         const hvt_lookup lookup = hvt_log_read_ahead(&reader, sequence, &record);
-        readable = lookup != HVT_UNREADABLE;
-        if (lookup == HVT_FOUND) {
-            take_in(state, &record);
-            if (record.kind == HVT_RECORD_KIND_CLOCK_SET) {
-                newest_set = record;
-                slept = false;
-            }
-            slept |= record.kind == HVT_RECORD_KIND_NOTE ||
+        if (lookup == HVT_UNREADABLE) {
+            return false;
+        }
+        if (lookup == HVT_ABSENT) {
+            continue;
+        }
+        take_in(state, &record);
+        if (record.kind != HVT_RECORD_KIND_CLOCK_SET) {
+            /* Only a sensor that sleeps writes signs of life, or grows unsure of the time. */
+            slept |= (record.kind == HVT_RECORD_KIND_NOTE && !(record.events & NOT_OF_SLEEP)) ||
+                     record.kind == HVT_RECORD_KIND_CONTROL ||
                      record.time_quality == HVT_TIME_QUALITY_DOUBTFUL;
+        } else if (record.time_quality != HVT_TIME_QUALITY_DOUBTFUL) {
+            contact = record;
+            slept = false;
         }
     }
-    if (!clock_survived) {
-        hvt_drift drift = {0, HVT_UNKNOWN_DRIFT_PPM};
-        readable &= hvt_store_read(HVT_KEY_DRIFT, &drift, sizeof drift, NULL) != HVT_UNREADABLE;
-        hvt_clock_restart(&state->clock, readable ? drift : (hvt_drift){0}, &state->newest,
-                          slept ? &newest_set : NULL);
-        state->clock_unplaced = !readable;
+    if (slept) {
+        *slept_since = contact;
     }
-    state->unreadable = !readable;
-    state->events = state->clock.boot == state->newest.boot ? 0 : HVT_EVENT_RESET;
+    return true;
+}
+
+static void rebuild(hvt_retained *state, bool clock_survived, bool postpone) {
+    memset(&state->checksum, 0, sizeof *state - offsetof(hvt_retained, checksum));
+    state->slot = HVT_SLOT_NONE;
+    state->settings = hvt_default_settings();
+    hvt_index_start(&state->index);
+    hvt_record contact = {0};
+    hvt_drift drift = {0, HVT_UNKNOWN_DRIFT_PPM};
+    state->unreadable = postpone || !load_settings(state) || !hvt_log_open(&state->log) ||
+                        !replay(state, &contact) ||
+                        hvt_store_read(HVT_KEY_DRIFT, &drift, sizeof drift, NULL) == HVT_UNREADABLE;
+    if (state->unreadable) {
+        memset(&state->log, 0, sizeof state->log);
+    }
+    if (!clock_survived || state->clock.is_stopgap) {
+        hvt_clock_restart(&state->clock, drift, state->unreadable ? NULL : &state->newest,
+                          &contact);
+    }
+    /* A cell that has run low must recover before it is used again, even across a reset. */
+    state->battery_low = state->newest.kind == HVT_RECORD_KIND_NOTE &&
+                         (state->newest.events & HVT_EVENT_LOW_BATTERY) != 0 &&
+                         state->newest.battery_mv < HVT_LOW_BATTERY_MV;
+    if (!state->unreadable && state->clock.boot != state->newest.boot) {
+        hvt_failures_set_events(&state->failures, state->failures.events | HVT_EVENT_RESET);
+    }
     hvt_retained_plan(state);
 }
 
 void hvt_retained_retry(hvt_retained *state) {
     if (state->unreadable) {
-        rebuild(state, !state->clock_unplaced);
+        rebuild(state, true, false);
     }
 }
 
-void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause) {
+/* FNV-1a over whole words, since it runs twice in every wake and a CRC would take ten times as
+ * long. The rotation lets a word's high bits reach the low ones. */
+static uint32_t checksum_of(const hvt_retained *state) {
+    uint32_t sum = 2166136261u, word;
+    for (size_t at = offsetof(hvt_retained, checksum) + sizeof word; at < sizeof *state;
+         at += sizeof word) {
+        memcpy(&word, (const uint8_t *)state + at, sizeof word);
+        sum = ((sum << 5 | sum >> 27) ^ word) * 16777619u;
+    }
+    return sum;
+}
+
+void hvt_retained_seal(hvt_retained *state) {
+    hvt_clock_seal(&state->clock);
+    state->checksum = checksum_of(state);
+}
+
+void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause, bool postpone) {
     const bool clock_survived =
         cause != HVT_RESET_POWER_ON && hvt_clock_resume(&state->clock, cause == HVT_RESET_WAKE);
-    if (cause != HVT_RESET_WAKE || !clock_survived) {
-        rebuild(state, clock_survived && !state->clock_unplaced);
-    } else {
-        hvt_retained_retry(state);
-    }
-    if (cause == HVT_RESET_BROWN_OUT) {
-        state->events |= HVT_EVENT_BROWN_OUT;
+    if (cause != HVT_RESET_WAKE || !clock_survived || state->checksum != checksum_of(state) ||
+        state->unreadable) {
+        rebuild(state, clock_survived, postpone);
     }
 }
 
@@ -137,32 +215,34 @@ hvt_record hvt_retained_new_record(const hvt_retained *state, uint8_t kind) {
 }
 
 bool hvt_retained_log(hvt_retained *state, hvt_record *record) {
-    record->events |= state->events;
+    /* Events go on the kinds that users read, and not on those that only serve them. */
+    const bool takes_events = record->kind <= HVT_RECORD_KIND_CONTROL;
+    record->events = takes_events ? (uint8_t)(record->events | state->failures.events) : 0;
     hvt_clock_seal(&state->clock);
     if (state->unreadable || !hvt_log_append(&state->log, record)) {
         return false;
     }
-    state->events = 0;
+    if (takes_events) {
+        hvt_failures_set_events(&state->failures, 0);
+    }
     take_in(state, record);
     return true;
 }
 
-bool hvt_retained_store(hvt_retained *state, uint16_t key, const void *value, size_t size) {
-    const bool stored = hvt_store_write(key, value, size);
-    hvt_retained_load_settings(state);
-    return stored;
+bool hvt_retained_log_note(hvt_retained *state, uint8_t events) {
+    hvt_failures_set_events(&state->failures, state->failures.events | events);
+    hvt_record record = hvt_retained_new_record(state, HVT_RECORD_KIND_NOTE);
+    return hvt_retained_log(state, &record);
 }
 
-bool hvt_retained_set_time(hvt_retained *state, uint64_t time_ms) {
-    hvt_clock *const clock = &state->clock;
-    const bool repeated = clock->is_set && state->newest.kind == HVT_RECORD_KIND_CLOCK_SET &&
-                          state->newest.boot == clock->boot &&
-                          time_ms - hvt_clock_time_ms(clock) + 2000 <= 4000;
-    const bool learned = hvt_clock_adopt(clock, time_ms);
-    hvt_retained_plan(state);
-    hvt_record record = hvt_retained_new_record(state, HVT_RECORD_KIND_CLOCK_SET);
-    *HVT_RECORD_BODY(&record, hvt_clock_set) =
-        (hvt_clock_set){clock->drift.slow_ppm, clock->drift.uncertainty_ppm, false};
-    return (repeated || hvt_retained_log(state, &record)) &&
-           (!learned || hvt_store_write(HVT_KEY_DRIFT, &clock->drift, sizeof clock->drift));
+bool hvt_retained_log_name(hvt_retained *state, const hvt_record *dated, uint8_t slot,
+                           const char *name) {
+    hvt_record record = *dated;
+    hvt_name *const body = HVT_RECORD_BODY(&record, hvt_name);
+    record.kind = HVT_RECORD_KIND_NAME;
+    *body = (hvt_name){.slot = slot};
+    for (size_t i = 0; i < sizeof body->name - 1 && name[i] != 0; i++) {
+        body->name[i] = name[i];
+    }
+    return state->name_marks[slot] == name_mark(&record) || hvt_retained_log(state, &record);
 }

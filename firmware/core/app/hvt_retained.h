@@ -1,30 +1,56 @@
-/* What the sensor knows between wakes. It lives in retained memory, and after a reset all but the
- * clock is rebuilt from flash. */
+/* What the sensor knows between wakes. It lives in memory that deep sleep keeps. After a reset, or
+ * if that memory fails its checksum, all but the clock and the failures is rebuilt from flash. */
 #ifndef HVT_RETAINED_H
 #define HVT_RETAINED_H
 
 #include "analysis/hvt_index.h"
 #include "app/hvt_clock.h"
+#include "app/hvt_failures.h"
+#include "app/hvt_schedule.h"
 #include "board.h"
 #include "storage/hvt_log.h"
 #include "uplink/hvt_uplink.h"
 
+/* The latest contact, if the sensor's clock contradicted it. */
+typedef struct {
+    int64_t ahead_s;  /* the host's time less the sensor's; zero if there is no such contact */
+    uint32_t shown_s; /* the sensor's time */
+    uint16_t boot;
+} hvt_refusal;
+
+/* The latest of each value that the user's code has set, until it is logged. */
+typedef struct {
+    uint8_t count;
+    char names[HVT_MOST_VALUES][HVT_NAME_BYTES];
+    int32_t thousandths[HVT_MOST_VALUES];
+} hvt_user_values;
+
 typedef struct {
     hvt_clock clock;
+    hvt_failures failures;
+    uint32_t checksum; /* of all that follows, as it was when the sensor fell asleep */
+
+    /* The flash has not been read, so what follows is made up. Nothing is written then. */
+    bool unreadable;
+    bool battery_low;
+    uint8_t faults, slot; /* of the latest second heard */
     hvt_settings settings;
     hvt_calibration calibration; /* HVT_NO_LEVEL throughout unless it fits this model's bands */
+    hvt_appointment next_burst;
+    hvt_user_values values;
+
+    /* These follow from the log's records. */
     hvt_log log;
-    /* The flash could not be read, so all but the clock is made up. Nothing is written then. */
-    bool unreadable;
-    bool clock_unplaced;    /* and it failed before the log could say where the clock restarts */
-    hvt_record newest;      /* all zeros while the log is empty */
+    hvt_record newest; /* with the sensor's own time; all zeros while the log is empty */
+    uint32_t set_s;    /* when the clock was last set, or zero */
+    hvt_refusal refusal;
+    uint32_t failed_s;      /* the time of the newest record of a failure, or zero */
+    uint8_t failure_events; /* and what it was */
     uint32_t day;           /* local days since 1970, of the newest burst */
-    uint32_t day_counts[3]; /* the logged seconds of each class on that day */
-    uint32_t due_s;         /* the next burst */
-    uint8_t events;         /* HVT_EVENT_*, waiting for the next record */
-    uint8_t faults, slot;   /* of the latest second heard */
-    bool battery_low;
+    uint32_t day_counts[3]; /* that day's logged worker, drone and other seconds */
+    uint32_t name_marks[HVT_FIRST_VALUE_SLOT + HVT_MOST_VALUES]; /* see hvt_retained_log_name */
     hvt_index index;
+
 #if HVT_HAS_UPLINK
     hvt_uplink_state uplink;
 #endif
@@ -32,15 +58,16 @@ typedef struct {
 
 typedef char hvt_retained_fits[sizeof(hvt_retained) <= HVT_RETAINED_BYTES ? 1 : -1];
 
-void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause);
+/* With `postpone`, a state that needs rebuilding is left `unreadable`. */
+void hvt_retained_boot(hvt_retained *state, hvt_reset_cause cause, bool postpone);
 
-/* Reads the flash again, if it was `unreadable`. */
-void hvt_retained_retry(hvt_retained *state);
+/* The last call before sleep. */
+void hvt_retained_seal(hvt_retained *state);
 
 /* Local days since 1970. */
 uint32_t hvt_retained_today(const hvt_retained *state);
 
-/* Works out `due_s`. */
+/* Works out `next_burst`. */
 void hvt_retained_plan(hvt_retained *state);
 
 /* A record of this moment, with nothing heard. */
@@ -48,15 +75,20 @@ hvt_record hvt_retained_new_record(const hvt_retained *state, uint8_t kind);
 
 /* The rest use the flash, and so need the microphone off. They return false if the flash fails. */
 
-bool hvt_retained_log(hvt_retained *state, hvt_record *record);
+/* Reads the flash again, if the state is `unreadable`. */
+void hvt_retained_retry(hvt_retained *state);
 
 /* Takes up the settings and calibration that are in flash. */
 void hvt_retained_load_settings(hvt_retained *state);
 
-/* Stores a value, and takes up any new settings or calibration. */
-bool hvt_retained_store(hvt_retained *state, uint16_t key, const void *value, size_t size);
+bool hvt_retained_log(hvt_retained *state, hvt_record *record);
 
-/* Also learns the drift, and logs what `sensor pull` needs to correct earlier times. */
-bool hvt_retained_set_time(hvt_retained *state, uint64_t time_ms);
+/* Logs the battery and the events that wait, with `events` added. */
+bool hvt_retained_log_note(hvt_retained *state, uint8_t events);
+
+/* Logs a name with the times of `dated`, unless the log has it from that day, for that model, and
+ * since the last contact. So whoever reads a part of the log soon meets the names that it needs. */
+bool hvt_retained_log_name(hvt_retained *state, const hvt_record *dated, uint8_t slot,
+                           const char *name);
 
 #endif

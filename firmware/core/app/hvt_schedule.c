@@ -24,6 +24,7 @@ static uint32_t smaller(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
+/* How many parts it takes to cover the whole. */
 static uint32_t parts(uint32_t whole, uint32_t part) {
     return part == 0 ? 0 : (whole + part - 1) / part;
 }
@@ -33,8 +34,14 @@ static uint32_t next_step(uint32_t position, uint32_t step, uint32_t end) {
     return step == 0 ? end : smaller((position / step + 1) * step, end);
 }
 
-uint32_t hvt_schedule_next_s(const hvt_settings *settings, uint32_t time_s,
-                             uint32_t uncertainty_s) {
+/* Seconds since the local clock last showed `of_day_s`. The days added keep the sum above zero. */
+static uint32_t since_local_s(const hvt_settings *settings, uint32_t time_s, uint32_t of_day_s) {
+    return (time_s % DAY_S + 32 * DAY_S + (uint32_t)(settings->utc_offset_min * 60) - of_day_s) %
+           DAY_S;
+}
+
+static uint32_t next_ordinary_s(const hvt_settings *settings, uint32_t time_s,
+                                uint32_t uncertainty_s) {
     const uint32_t hours_s = (uint32_t)(settings->until_hour - settings->from_hour) * HOUR_S;
     const uint32_t step_s = settings->interval_min * 60u;
     const uint32_t off_step_s = settings->off_hours_interval_min * 60u;
@@ -43,11 +50,8 @@ uint32_t hvt_schedule_next_s(const hvt_settings *settings, uint32_t time_s,
             ? 0
             : smaller(parts(smaller(uncertainty_s - HVT_DOUBTFUL_S, DAY_S), HOUR_S) * HOUR_S,
                       (DAY_S - hours_s) / 2);
-    /* Seconds since the hours last began. The days added keep the sum above zero. */
     const uint32_t position_s =
-        (time_s % DAY_S + 32 * DAY_S + (uint32_t)(settings->utc_offset_min * 60) + margin_s -
-         settings->from_hour * HOUR_S) %
-        DAY_S;
+        since_local_s(settings, time_s + margin_s, settings->from_hour * HOUR_S);
     uint32_t next_s = DAY_S;
     if (margin_s > 0) {
         const uint32_t bursts = parts(hours_s, step_s) + parts(DAY_S - hours_s, off_step_s);
@@ -60,4 +64,19 @@ uint32_t hvt_schedule_next_s(const hvt_settings *settings, uint32_t time_s,
         next_s = next_step(position_s, step_s, hours_s);
     }
     return time_s + next_s - position_s;
+}
+
+hvt_appointment hvt_schedule_next(const hvt_settings *settings, uint32_t time_s,
+                                  uint32_t uncertainty_s) {
+    const hvt_appointment ordinary = {next_ordinary_s(settings, time_s, uncertainty_s), false};
+    if (!settings->morning_control || settings->always_on || settings->off_hours_interval_min > 0 ||
+        settings->from_hour < HVT_MORNING_UNTIL_HOUR || uncertainty_s > HVT_DOUBTFUL_S) {
+        return ordinary;
+    }
+    const uint32_t step_s = HVT_CONTROL_INTERVAL_MIN * 60u;
+    const uint32_t position_s = since_local_s(settings, time_s, HVT_FIRST_CONTROL_MIN * 60u);
+    const uint32_t number = position_s / step_s + 1;
+    const uint32_t control_s =
+        time_s + (number < HVT_CONTROL_BURSTS ? number * step_s : DAY_S) - position_s;
+    return control_s < ordinary.time_s ? (hvt_appointment){control_s, true} : ordinary;
 }

@@ -11,8 +11,15 @@ hvt_settings hvt_default_settings(void);
 
 bool hvt_schedule_is_valid(const hvt_settings *settings);
 
-/* The Unix time of the first burst after `time_s`. Past HVT_DOUBTFUL_S of uncertainty, the day's
- * bursts are spread evenly over hours that widen with it, until they go round the clock. */
-uint32_t hvt_schedule_next_s(const hvt_settings *settings, uint32_t time_s, uint32_t uncertainty_s);
+typedef struct {
+    uint32_t time_s; /* Unix time */
+    bool is_control; /* a short burst in the morning, to compare the afternoon with */
+} hvt_appointment;
+
+/* The first burst after `time_s`. Once the time is more than HVT_DOUBTFUL_S uncertain, there is no
+ * morning control, and the day's bursts are spread evenly over hours that widen with the
+ * uncertainty, until they go round the clock. */
+hvt_appointment hvt_schedule_next(const hvt_settings *settings, uint32_t time_s,
+                                  uint32_t uncertainty_s);
 
 #endif

@@ -3,91 +3,152 @@
 
 #include <string.h>
 
-#include "analysis/hvt_burst.h"
+#include "app/hvt_listening.h"
 #include "app/hvt_requests.h"
 #include "app/hvt_uploads.h"
 #include "audio/hvt_microphone.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
+#include "storage/hvt_record.h"
 #include "storage/hvt_slots.h"
 
-/* What a burst may take beyond its length, for the microphone to start. */
-#define BURST_SLACK_MS 2000
+/* From this many failures in a row on, the cause may lie in the boot itself. So the sensor rests
+ * before it reads the log or runs the user's code. */
+#define FAILURES_THAT_SUSPEND 3
 
 static hvt_retained *state;
 
 static struct {
     bool browned_out;
-    /* Until then somebody may be at hand, so the sensor listens, without logging, for them. */
+    bool user_code_runs;
+    /* Until then somebody may be at hand, so the sensor listens for them, without logging. */
     uint64_t attended_until_ms;
     uint64_t look_until_ms; /* for a host, with the microphone off */
     bool lit;
-    uint32_t seconds_left; /* of the burst under way, if there is one */
-    uint64_t burst_limit_ms;
-    bool burst_heard;
-    hvt_record record;
-    hvt_burst burst;
+    bool has_listened; /* the latest burst of this wake heard at least a second */
+    hvt_listening listening;
 } wake;
 
-/* The brown-out detector trips below the flash's lowest voltage, so this is what guards a write. A
- * host that talks also powers the board. */
-static bool has_power(void) {
+static bool is_resting(void) {
+    return hvt_failures_rest_left_ms(&state->failures) > 0;
+}
+
+static bool in_burst(void) {
+    return wake.listening.seconds_left > 0;
+}
+
+/* A host that talks also powers the board. */
+static bool may_write(void) {
     const uint16_t battery_mv = hvt_board_battery_mv();
-    state->battery_low =
-        battery_mv >= HVT_NO_BATTERY_MV &&
-        battery_mv < (state->battery_low ? HVT_RECOVERED_BATTERY_MV : HVT_LOW_BATTERY_MV);
-    if (state->battery_low) {
-        state->events |= HVT_EVENT_LOW_BATTERY;
+    return hvt_connection_is_open() || battery_mv < HVT_NO_BATTERY_MV ||
+           battery_mv >= HVT_LAST_WRITE_MV;
+}
+
+/* Writes an event at once, because a battery swap would wipe it from memory. A cell that is too
+ * flat even for one write leaves it waiting there. */
+static void leave_trace(uint8_t events) {
+    hvt_failures_set_events(&state->failures, state->failures.events | events);
+    if (may_write()) {
+        hvt_jobs_mic_off();
+        hvt_retained_log_note(state, 0);
     }
-    return hvt_connection_is_open() || !(state->battery_low || wake.browned_out);
+}
+
+/* Whether the sensor may begin something that costs charge. */
+static bool may_work(void) {
+    const uint16_t battery_mv = hvt_board_battery_mv();
+    const bool was_low = state->battery_low;
+    state->battery_low = battery_mv >= HVT_NO_BATTERY_MV &&
+                         battery_mv < (was_low ? HVT_RECOVERED_BATTERY_MV : HVT_LOW_BATTERY_MV);
+    if (state->battery_low && !was_low && !wake.browned_out) {
+        leave_trace(HVT_EVENT_LOW_BATTERY);
+    }
+    return hvt_connection_is_open() || !(state->battery_low || is_resting());
+}
+
+static uint32_t look_ms(hvt_reset_cause cause) {
+    switch (cause) {
+    case HVT_RESET_POWER_ON:
+        return HVT_HOST_LOOK_AFTER_RESET_MS;
+    case HVT_RESET_CRASH:
+    case HVT_RESET_WATCHDOG:
+        return HVT_HOST_LOOK_AFTER_CRASH_MS;
+    default:
+        return HVT_HOST_LOOK_MS;
+    }
 }
 
 void hvt_sensor_boot(void) {
     const hvt_reset_cause cause = hvt_board_reset_cause();
     state = hvt_board_retained();
     memset(&wake, 0, sizeof wake);
+    const bool failed = hvt_failures_boot(&state->failures, cause);
+    const bool suspended = state->failures.in_a_row >= FAILURES_THAT_SUSPEND && is_resting();
+    wake.browned_out = cause == HVT_RESET_BROWN_OUT;
     hvt_slots_boot();
     hvt_microphone_reset();
     hvt_listener_reset();
     hvt_connection_reset();
     hvt_requests_reset();
-    hvt_retained_boot(state, cause);
+    hvt_retained_boot(state, cause, suspended);
+    /* A second brown-out in a row may have come from writing the note of the first. */
+    if (failed && !(wake.browned_out && state->failures.in_a_row > 1)) {
+        leave_trace(0);
+    }
     hvt_uploads_boot(state, cause);
-    wake.browned_out = cause == HVT_RESET_BROWN_OUT;
+    const bool works = may_work();
+    wake.user_code_runs = works;
+    if (wake.user_code_runs) {
+        hvt_board_user_boot();
+    }
     /* From now, since replaying a full log takes longer than the short look. */
-    wake.look_until_ms =
-        hvt_board_uptime_ms() +
-        (cause == HVT_RESET_POWER_ON ? HVT_HOST_LOOK_AFTER_RESET_MS : HVT_HOST_LOOK_MS);
-    if (cause != HVT_RESET_WAKE && has_power()) {
+    wake.look_until_ms = hvt_board_uptime_ms() + look_ms(cause);
+    if (cause != HVT_RESET_WAKE && !failed && works) {
         wake.attended_until_ms = hvt_board_uptime_ms() + HVT_AWAKE_AFTER_BOOT_S * 1000;
     }
 }
 
-static void start_burst(void) {
-    const hvt_settings *const settings = &state->settings;
-    wake.seconds_left = settings->always_on ? settings->interval_min * 60u : settings->burst_s;
-    wake.burst_limit_ms = hvt_board_uptime_ms() + wake.seconds_left * 1000u + BURST_SLACK_MS;
-    wake.burst_heard = false;
-    wake.record = hvt_retained_new_record(state, HVT_RECORD_KIND_LISTENED);
-    if (!settings->always_on && wake.record.time_quality != HVT_TIME_QUALITY_GOOD) {
-        wake.record.events = HVT_EVENT_ROUND_THE_CLOCK;
+bool hvt_sensor_set_value(const char *name, int32_t thousandths) {
+    hvt_user_values *const values = &state->values;
+    const size_t size = strlen(name) + 1;
+    if (size == 1 || size > HVT_NAME_BYTES) {
+        return false;
     }
-    hvt_burst_start(&wake.burst);
-    hvt_listener_reset();
+    uint8_t place = 0;
+    while (place < values->count && memcmp(values->names[place], name, size) != 0) {
+        place++;
+    }
+    if (place == HVT_MOST_VALUES) {
+        return false;
+    }
+    if (place == values->count) {
+        memcpy(values->names[values->count++], name, size);
+    }
+    values->thousandths[place] = thousandths;
+    return true;
 }
 
 static void end_burst(void) {
-    wake.seconds_left = 0;
+    wake.listening.seconds_left = 0;
     hvt_jobs_mic_off();
-    if (wake.burst_heard && has_power()) {
-        hvt_burst_write(&wake.burst, &wake.record);
-        hvt_retained_log(state, &wake.record);
+    if (wake.has_listened && may_write()) {
+        hvt_listening_log(&wake.listening, state);
+        if (wake.user_code_runs) {
+            hvt_board_user_after_burst(&wake.listening.record);
+        }
+        hvt_listening_log_values(state, &wake.listening.record);
     }
+}
+
+static void start_burst(uint8_t kind, uint32_t seconds) {
+    wake.has_listened = false;
+    hvt_listening_start(&wake.listening, state, kind, seconds);
 }
 
 static void on_connect(void) {
     wake.browned_out = false;
-    if (wake.seconds_left > 0) {
+    hvt_failures_end_rest(&state->failures);
+    if (in_burst()) {
         end_burst();
     }
 }
@@ -109,19 +170,13 @@ static bool serve_host(void) {
 }
 
 static void count(const hvt_second *second) {
-    const hvt_decision *const decision = &second->decision;
-    const int16_t floor_db_q8 = state->calibration.floor_db_q8;
-    if (second->faults != 0) {
-        hvt_burst_drop(&wake.burst, second->faults);
-    } else {
-        const bool too_faint =
-            floor_db_q8 != HVT_NO_LEVEL && hvt_level_db_q8(decision->mean_bands_q16) < floor_db_q8;
-        hvt_burst_add(&wake.burst, too_faint ? HVT_OTHER : decision->label,
-                      decision->mean_bands_q16);
-    }
-    wake.burst_heard = true;
-    if (--wake.seconds_left == 0 || hvt_board_uptime_ms() > wake.burst_limit_ms) {
+    wake.has_listened = true;
+    if (hvt_listening_add(&wake.listening, state, second)) {
+        const uint32_t seconds_left = wake.listening.seconds_left;
         end_burst();
+        if (seconds_left > 0) {
+            start_burst(wake.listening.record.kind, seconds_left);
+        }
     }
 }
 
@@ -132,7 +187,7 @@ static bool listen(void) {
         state->faults = second.faults;
         state->slot = hvt_microphone_slot();
         hvt_requests_note(&second);
-        if (wake.seconds_left > 0) {
+        if (in_burst()) {
             count(&second);
         }
     }
@@ -141,20 +196,30 @@ static bool listen(void) {
 
 /* A burst that falls due while a host talks is left out. */
 static void follow_schedule(void) {
-    const bool due = hvt_clock_time_s(&state->clock) >= state->due_s;
+    const hvt_settings *const settings = &state->settings;
+    const hvt_appointment next = state->next_burst;
+    const bool due = hvt_clock_time_s(&state->clock) >= next.time_s;
     if (due) {
         hvt_retained_plan(state);
     }
-    if ((due || state->settings.always_on) && !hvt_connection_is_open() && has_power()) {
-        start_burst();
+    if (!(due || settings->always_on) || state->unreadable || hvt_connection_is_open() ||
+        !may_work()) {
+        return;
+    }
+    if (settings->always_on) {
+        start_burst(HVT_RECORD_KIND_LISTENED, settings->interval_min * 60u);
+    } else if (next.is_control) {
+        start_burst(HVT_RECORD_KIND_CONTROL, settings->burst_s / 2u);
+    } else {
+        start_burst(HVT_RECORD_KIND_LISTENED, settings->burst_s);
     }
 }
 
 /* True while the radio is on. A burst that is due goes first, unless one has just ended. */
 static bool upload(bool attended) {
-    if (wake.seconds_left == 0 && hvt_uploads_is_due(state, attended) &&
-        (wake.burst_heard || hvt_clock_time_s(&state->clock) < state->due_s)) {
-        hvt_uploads_start(state, has_power() && !state->battery_low);
+    if (!in_burst() && !is_resting() && hvt_uploads_is_due(state, attended) &&
+        (wake.has_listened || hvt_clock_time_s(&state->clock) < state->next_burst.time_s)) {
+        hvt_uploads_start(state, may_work() && !state->battery_low);
     }
     return hvt_uploads_step(state);
 }
@@ -169,26 +234,38 @@ static void light(bool on) {
 /* A RESET clears the clock, so the newest record is all that tells when it came. */
 static void log_sign_of_life(void) {
     const uint64_t next_wake_s = hvt_clock_time_ms(&state->clock) / 1000 + HVT_LONGEST_SLEEP_S;
-    if (next_wake_s > (uint64_t)state->newest.time_s + HVT_LONGEST_SILENCE_S && has_power()) {
-        hvt_record record = hvt_retained_new_record(state, HVT_RECORD_KIND_NOTE);
-        hvt_retained_log(state, &record);
+    if (next_wake_s > (uint64_t)state->newest.time_s + HVT_LONGEST_SILENCE_S && may_work() &&
+        hvt_retained_log_note(state, 0)) {
+        const hvt_record note = state->newest;
+        hvt_listening_log_values(state, &note);
     }
+}
+
+/* By the sleep clock. */
+static uint32_t sleep_ms(void) {
+    const uint32_t rest_ms = hvt_failures_rest_left_ms(&state->failures);
+    const int64_t until_due_ms =
+        (int64_t)state->next_burst.time_s * 1000 - (int64_t)hvt_clock_time_ms(&state->clock);
+    uint32_t true_ms = HVT_LONGEST_SLEEP_S * 1000;
+    if (rest_ms > 0) {
+        /* After a brown-out, even a look for a host may be too much for the cell. */
+        return wake.browned_out || rest_ms < true_ms ? rest_ms : true_ms;
+    }
+    if (until_due_ms < true_ms) {
+        true_ms = until_due_ms > 0 ? (uint32_t)until_due_ms : 0;
+    }
+    return hvt_clock_sleep_for(&state->clock, true_ms);
 }
 
 static uint32_t fall_asleep(void) {
     hvt_jobs_mic_off();
+    if (wake.user_code_runs) {
+        hvt_board_user_before_sleep();
+    }
     log_sign_of_life();
     hvt_index_reach(&state->index, hvt_clock_time_s(&state->clock));
-    const int64_t until_due_ms =
-        (int64_t)state->due_s * 1000 - (int64_t)hvt_clock_time_ms(&state->clock);
-    uint32_t sleep_ms = HVT_LONGEST_SLEEP_S * 1000;
-    if (wake.browned_out) {
-        sleep_ms = HVT_BROWN_OUT_SLEEP_S * 1000;
-    } else if (until_due_ms < sleep_ms) {
-        sleep_ms = until_due_ms > 0 ? (uint32_t)until_due_ms : 0;
-    }
-    hvt_clock_seal(&state->clock);
-    return hvt_clock_sleep_for(&state->clock, sleep_ms);
+    hvt_retained_seal(state);
+    return sleep_ms();
 }
 
 uint32_t hvt_sensor_step(void) {
@@ -204,10 +281,10 @@ uint32_t hvt_sensor_step(void) {
         hvt_board_idle(hvt_connection_is_open() ? 1 : 5);
         return 0;
     }
-    if (wake.seconds_left == 0) {
+    if (!in_burst()) {
         follow_schedule();
     }
-    if (wake.seconds_left > 0 || attended) {
+    if (in_burst() || attended) {
         busy |= !hvt_jobs_running() && listen();
     } else if (now_ms < wake.look_until_ms || hvt_board_host_present()) {
         hvt_jobs_mic_off();

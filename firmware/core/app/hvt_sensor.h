@@ -2,6 +2,7 @@
 #ifndef HVT_SENSOR_H
 #define HVT_SENSOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 void hvt_sensor_boot(void);
@@ -10,5 +11,9 @@ void hvt_sensor_boot(void);
  * Returns 0 to be stepped again, or else how many milliseconds of hvt_board_clock_ms to deep-sleep
  * before the next boot. The microphone and the LED are then already off. */
 uint32_t hvt_sensor_step(void);
+
+/* For the user's own code. The latest value under each name is logged after the next burst or sign
+ * of life. False if the name is empty or has over 26 bytes, or if six others are in use. */
+bool hvt_sensor_set_value(const char *name, int32_t thousandths);
 
 #endif

@@ -1,5 +1,7 @@
 #include "app/hvt_uploads.h"
 
+#include "app/hvt_contact.h"
+
 #if HVT_HAS_UPLINK
 
 static hvt_uplink_context context_of(hvt_retained *state) {
@@ -35,7 +37,7 @@ bool hvt_uploads_step(hvt_retained *state) {
     hvt_uplink_context context = context_of(state);
     const bool under_way = hvt_uplink_step(&context);
     if (context.server_time_ms != 0) {
-        hvt_retained_set_time(state, context.server_time_ms);
+        hvt_contact_offer(state, context.server_time_ms, false);
         hvt_index_reach(&state->index, hvt_clock_time_s(&state->clock));
     }
     return under_way;

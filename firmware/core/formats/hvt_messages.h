@@ -38,7 +38,7 @@ enum {
     HVT_MESSAGE_METER = 9,
     /* `RecordPosition` -> the recorded bytes from there on, if any */
     HVT_MESSAGE_RECORD = 10,
-    /* `Time` */
+    /* `Time` -> `TimeAnswer` */
     HVT_MESSAGE_SET_CLOCK = 11,
     /* `ValueKey` -> the stored bytes, if any. Refused for a secret. */
     HVT_MESSAGE_GET_VALUE = 12,
@@ -174,14 +174,26 @@ typedef struct __attribute__((packed)) {
     uint32_t today[3];
     /* Then what this reply says of the settings, the log and the hive is made up. */
     uint8_t flash_unreadable;
-} hvt_status; /* 72 bytes, little-endian */
+    /* When the log last noted a crash, a watchdog reset or a brown-out, or zero. */
+    uint32_t failed_s;
+    uint8_t failure_events;
+    /* The workers' pitch, or zero until it is found. */
+    uint16_t worker_hz_q4;
+} hvt_status; /* 79 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     /* Unix time. */
     uint64_t time_ms;
     /* The host's. A sensor that has no settings yet stores it. */
     int16_t utc_offset_min;
-} hvt_time; /* 10 bytes, little-endian */
+    /* A person vouches for the time, so the sensor takes it whatever its own clock says. */
+    uint8_t confirmed;
+} hvt_time; /* 11 bytes, little-endian */
+
+typedef struct __attribute__((packed)) {
+    /* Otherwise the sensor's own clock contradicts the time. */
+    uint8_t taken;
+} hvt_time_answer; /* 1 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     uint16_t key;

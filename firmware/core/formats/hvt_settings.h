@@ -16,6 +16,11 @@
 #define HVT_LONGEST_BURST_S 600
 #define HVT_LONGEST_INTERVAL_MIN 240
 #define HVT_HIVE_NAME_BYTES 48
+/* Local time. A burst of the morning control is half as long as the others. */
+#define HVT_FIRST_CONTROL_MIN 570
+#define HVT_CONTROL_INTERVAL_MIN 30
+#define HVT_CONTROL_BURSTS 4
+#define HVT_MORNING_UNTIL_HOUR 12
 #define HVT_LONGEST_SLEEP_S 900
 /* A sensor that has power writes a record at least this often. */
 #define HVT_LONGEST_SILENCE_S 7200
@@ -23,11 +28,18 @@
 #define HVT_HOST_LOOK_MS 750
 /* The same after a RESET on a low battery, since a host behind a USB bridge may have caused it. */
 #define HVT_HOST_LOOK_AFTER_RESET_MS 6000
+/* Long enough for a host that was talking to ask again. */
+#define HVT_HOST_LOOK_AFTER_CRASH_MS 2500
 #define HVT_AWAKE_AFTER_BOOT_S 120
 #define HVT_AWAKE_AFTER_HOST_S 60
-#define HVT_BROWN_OUT_SLEEP_S 14400
+/* After the second crash in a row. Each further one doubles it. */
+#define HVT_FIRST_REST_S 60
+/* Also the rest after any brown-out. */
+#define HVT_LONGEST_REST_S 14400
 #define HVT_LOW_BATTERY_MV 3400
 #define HVT_RECOVERED_BATTERY_MV 3550
+/* Behind the regulator, this still leaves the flash its 2.7 V. */
+#define HVT_LAST_WRITE_MV 3000
 /* No board runs on less, so a lower reading means USB power and no cell. */
 #define HVT_NO_BATTERY_MV 2500
 /* A clock that may be further off than this no longer says when the afternoon is. */
@@ -62,11 +74,13 @@ typedef struct __attribute__((packed)) {
     uint16_t off_hours_interval_min;
     /* Never sleep, and write a record every `interval_min`. */
     uint8_t always_on;
-    /* Also listen briefly in the morning, unless the hours begin that early. */
+    /* Also listen briefly in the morning, unless other bursts fall there. */
     uint8_t morning_control;
     /* Hives with the same value are neighbours. */
     char apiary[48];
-} hvt_settings; /* 108 bytes, little-endian */
+    /* Every burst has its full length, whatever the season and the weather. */
+    uint8_t steady;
+} hvt_settings; /* 109 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     /* Of the tables that the levels were measured with. Under others, the sensor ignores them. */

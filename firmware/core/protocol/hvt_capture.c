@@ -26,6 +26,7 @@ static struct {
 } capture;
 
 void hvt_capture_reset(void) {
+    hvt_board_capture_release();
     memset(&capture, 0, sizeof capture);
 }
 
@@ -69,6 +70,7 @@ static bool start(uint32_t run) {
     for (size_t page = 0; page < PAGES; page++) {
         capture.pages[page] = hvt_board_capture_page(page);
         if (capture.pages[page] == NULL) {
+            hvt_capture_reset();
             return false;
         }
     }

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +23,7 @@ json_option = click.option(
 )
 
 
-_OPTIONS = {"labels": "label", "classes": "class", "zone": "timezone"}
+_OPTIONS = {"labels": "label", "classes": "class", "zone": "timezone", "burst_s": "burst"}
 """The parameters whose option has another name."""
 
 
@@ -41,11 +42,22 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    click.echo(table_text(header, rows))
+
+
+_ONE_QUESTION = threading.Lock()
+
+
+def _ask(question: str) -> bool:
+    with _ONE_QUESTION:
+        return sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(question, err=True)
 
 
 class _Bars(Progress):
@@ -64,6 +76,12 @@ class _Bars(Progress):
     def note(self, message: str) -> None:
         self._bars.console.out(with_options(message), highlight=False)
 
+    def confirm(self, question: str) -> bool:
+        self._bars.stop()
+        answer = _ask(question)
+        self._bars.start()
+        return answer
+
 
 class Lines(Progress):
     """A line for each step: for logs, and for jobs that would fight over one bar."""
@@ -79,6 +97,9 @@ class Lines(Progress):
 
     def note(self, message: str) -> None:
         click.echo(self._prefix + with_options(message), err=True)
+
+    def confirm(self, question: str) -> bool:
+        return _ask(self._prefix + question)
 
 
 @contextmanager

@@ -67,6 +67,16 @@ def schedule_options(command: _Command) -> _Command:
             default=None,
             help="Listen without sleeping, on USB power.",
         ),
+        click.option(
+            "--morning-control/--no-morning-control",
+            default=None,
+            help="Also listen briefly in the morning, when no drone flies.",
+        ),
+        click.option(
+            "--steady/--adaptive",
+            default=None,
+            help="Give every burst its full length, or save charge when little flies.",
+        ),
     ]
     for option in reversed(options):
         command = option(command)
@@ -81,5 +91,7 @@ def schedule_text(settings: "Settings") -> str:
     outside = settings.off_hours_interval_min
     return (
         f"{settings.burst_s} s every {settings.interval_min} min from {settings.from_hour}:00 to "
-        f"{settings.until_hour}:00 ({zone})" + (f", else every {outside} min" if outside else "")
+        f"{settings.until_hour}:00 ({zone})"
+        + (f", else every {outside} min" if outside else "")
+        + (", and briefly in the morning" if settings.control_minutes() else "")
     )

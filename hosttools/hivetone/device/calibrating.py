@@ -3,10 +3,11 @@
 import json
 import time
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, quantiles
 
+from hivetone.device.defaults import CALIBRATION_S
 from hivetone.device.status import fault_names, read_report
 from hivetone.errors import HivetoneError, InputError
 from hivetone.files import check_output, write_output
@@ -16,8 +17,10 @@ from hivetone.formats.settings import Calibration, Key
 from hivetone.link.connection import Connection, connect
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import put_value
-from hivetone.model.classes import LABELS
+from hivetone.model.classes import STANDARD
+from hivetone.paths import StrPath, optional_path
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 
 SHORTEST_S, LONGEST_S = 30, 3600
 FEWEST_WORKER_S = 20
@@ -29,8 +32,8 @@ SMALLEST_RECOGNISED_SHARE = 0.5
 FLOOR_UNDER_WORKERS_DB = 20
 """Nearer than this, the floor would hide a fading microphone from the check of its health."""
 RETRAINING = (
-    "Record this hive with `hivetone sensor record -o DIR --label worker` (and `other`, and "
-    "`drone` if you can), add DIR to `hivetone train`, generate, flash, and calibrate again."
+    "Record this hive with `hivetone sensor record`, train on that with `hivetone train`, send the "
+    "model with `hivetone sensor model`, and calibrate again."
 )
 
 _FORMAT = "hivetone calibration"
@@ -47,7 +50,7 @@ class UnfitSound(HivetoneError):
 
 
 @dataclass(frozen=True)
-class Calibrated:
+class Calibrated(Result):
     sensor: str
     hive: str
     model_id: str
@@ -59,6 +62,7 @@ class Calibrated:
     """From now on, a second that is fainter is logged as `other`."""
     level_db: float
     colour_db: float
+    """The workers' spectral tilt."""
     recognises_workers: bool
     advice: str | None
     file: Path
@@ -68,20 +72,21 @@ class Calibrated:
 class _Second:
     label: str
     level_db: float
-    colour_db: float
+    tilt_db: float
 
 
 def calibrate(
     port: str | None = None,
     *,
-    output: Path | None = None,
-    seconds: int = 180,
+    output: StrPath | None = None,
+    seconds: int = CALIBRATION_S,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
 ) -> Calibrated:
     """Store the result on the sensor, and in `output` or else `calibration-<sensor>.json`."""
     if not SHORTEST_S <= seconds <= LONGEST_S:
         raise InputError(f"{seconds} s cannot be used. Listen for {SHORTEST_S} to {LONGEST_S} s.")
+    output = optional_path(output)
     if output:
         check_output(output, _is_calibration)
     with connect(port, wait_s=wait_s, progress=progress) as connection:
@@ -94,7 +99,7 @@ def calibrate(
         bands_checksum = connection.ask(Message.CHECKSUMS, Checksums).stages[0]
         stored = Calibration(bands_checksum, *(round(each * 256) for each in levels))
         put_value(connection, Key.CALIBRATION, stored.pack())
-    facts = {"format": _FORMAT, "version": 1, **asdict(result)}
+    facts = {"format": _FORMAT, "version": 1, **result.to_json()}
     del facts["file"]
     write_output(output, json.dumps(facts, indent=2) + "\n", _is_calibration)
     return result
@@ -114,7 +119,7 @@ def _listen(connection: Connection, seconds: int, progress: Progress) -> list[_S
         before, status = status, connection.ask(Message.STATUS, Status)
         if sum(status.counts) > sum(before.counts):
             levels = (status.level_db_q8 / 256, status.tilt_db_q8 / 256)
-            heard.append(_Second(LABELS[status.label], *levels))
+            heard.append(_Second(STANDARD.names[status.label], *levels))
         if status.dropped_seconds > before.dropped_seconds:
             dropped += status.dropped_seconds - before.dropped_seconds
             faults |= status.faults
@@ -134,7 +139,7 @@ def _fit(heard: list[_Second], connection: Connection, output: Path) -> Calibrat
     counts = Counter(second.label for second in heard)
     deciles = quantiles((second.level_db for second in heard), n=10, method="inclusive")
     background_db = deciles[0]
-    called = ", ".join(f"{counts[label]} s {label}" for label in LABELS)
+    called = ", ".join(f"{counts[label]} s {label}" for label in STANDARD.names)
     if counts["worker"] < FEWEST_WORKER_S:
         cause = (
             "The sound was steady, as if nothing flew"
@@ -170,11 +175,11 @@ def _fit(heard: list[_Second], connection: Connection, output: Path) -> Calibrat
         hive=read_report(connection).settings.hive,
         model_id=connection.hello.model_id,
         time_utc=utc_text(time.time()),
-        counts={label: counts[label] for label in LABELS},
+        counts={label: counts[label] for label in STANDARD.names},
         background_db=round(background_db, 2),
         floor_db=round(max(floor_db, -127), 2),
         level_db=round(level_db, 2),
-        colour_db=round(fmean(second.colour_db for second in workers), 2),
+        colour_db=round(fmean(second.tilt_db for second in workers), 2),
         recognises_workers=advice is None,
         advice=advice,
         file=output,

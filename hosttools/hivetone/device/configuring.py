@@ -14,12 +14,13 @@ from hivetone.link.networks import NetworkChanges, store_network
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import get_value, put_value
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 from hivetone.season.hive_names import retire_name
 from hivetone.season.schedule import check_schedule, checked_changes
 
 
 @dataclass(frozen=True)
-class Configured:
+class Configured(Result):
     sensor: str
     settings: Settings
     """As the sensor now reports them."""
@@ -31,18 +32,25 @@ def configure(
     port: str | None = None,
     *,
     hive: str | None = None,
+    apiary: str | None = None,
     utc_offset_min: int | None = None,
     hours: tuple[int, int] | None = None,
     burst_s: int | None = None,
     interval_min: int | None = None,
     off_hours_interval_min: int | None = None,
     always_on: bool | None = None,
+    morning_control: bool | None = None,
+    steady: bool | None = None,
+    trust_clock: bool = False,
     network: NetworkChanges | None = None,
     upload: bool | None = None,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
 ) -> Configured:
     """Change the settings that are given, and keep the others.
+
+    An empty `apiary` takes the hive out of its apiary. `trust_clock` sets the sensor's clock even
+    where that contradicts this computer's.
 
     `network` comes from `networks.network_changes`. An upload is tried after a change to it, or
     as `upload` says.
@@ -51,14 +59,17 @@ def configure(
     upload = bool(network) if upload is None else upload
     changes = checked_changes(
         hive=hive,
+        apiary=apiary,
         utc_offset_min=utc_offset_min,
         hours=hours,
         burst_s=burst_s,
         interval_min=interval_min,
         off_hours_interval_min=off_hours_interval_min,
         always_on=always_on,
+        morning_control=morning_control,
+        steady=steady,
     )
-    with connect(port, wait_s=wait_s, progress=progress) as connection:
+    with connect(port, wait_s=wait_s, trust_clock=trust_clock, progress=progress) as connection:
         connection.need_clock()
         report = read_report(connection)
         old = report.settings

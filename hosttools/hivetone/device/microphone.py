@@ -5,13 +5,16 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from hivetone.device.defaults import MIC_TEST_S
 from hivetone.errors import InputError
 from hivetone.formats.messages import Message, Meter, MicFault, Run, Slot
 from hivetone.link.connection import Connection, connect
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FULL_SCALE
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 
 QUIETEST_DBFS = -100.0
 """A working microphone's own noise is at least 6 dB above this."""
@@ -35,7 +38,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class MicTest:
+class MicTest(Result):
     checks: list[Check]
     slot: str
     level_dbfs: float | None = None
@@ -49,11 +52,14 @@ class MicTest:
     def passed(self) -> bool:
         return not any(check.advice for check in self.checks)
 
+    def to_json(self) -> dict[str, Any]:
+        return {"passed": self.passed, **super().to_json()}
+
 
 def mic_test(
     port: str | None = None,
     *,
-    seconds: float = 5,
+    seconds: float = MIC_TEST_S,
     on_level: Callable[[float], None] = lambda level_dbfs: None,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
@@ -62,15 +68,18 @@ def mic_test(
     if not SHORTEST_S <= seconds <= LONGEST_S:
         raise InputError(f"{seconds:g} s cannot be judged. Use {SHORTEST_S} to {LONGEST_S} s.")
     with connect(port, wait_s=wait_s, progress=progress) as connection:
-        meter = _listen(connection, seconds, on_level)
+        meter = _listen(connection, seconds, on_level, progress)
     return _judge(meter, connection.hello.sample_rate)
 
 
-def _listen(connection: Connection, seconds: float, on_level: Callable[[float], None]) -> Meter:
+def _listen(
+    connection: Connection, seconds: float, on_level: Callable[[float], None], progress: Progress
+) -> Meter:
     run = Run(secrets.randbits(32))
     deadline = time.monotonic() + seconds + _STARTUP_LIMIT_S
     meter = connection.ask(Message.METER, Meter, run)
     while meter.span_ms < seconds * 1000 and time.monotonic() < deadline:
+        progress.stop_if_cancelled()
         time.sleep(_READING_S)
         before, meter = meter, connection.ask(Message.METER, Meter, run)
         if meter.buffers > before.buffers:

@@ -4,24 +4,26 @@ from dataclasses import dataclass
 
 from hivetone.device.uploading import UplinkReport, read_uplink
 from hivetone.formats.messages import Message, MicFault, Status
-from hivetone.formats.records import TimeQuality, utc_text
+from hivetone.formats.records import Event, TimeQuality, utc_text
 from hivetone.formats.settings import LOW_BATTERY_MV, NO_BATTERY_MV, Settings
 from hivetone.formats.states import Verdict
 from hivetone.link.connection import Connection, connect
+from hivetone.link.models import running_model
 from hivetone.link.ports import SLEEPER_WAIT_S
-from hivetone.model.classes import LABELS
+from hivetone.model.classes import STANDARD
 from hivetone.progress import QUIET, Progress
+from hivetone.results import Result
 
 
 @dataclass(frozen=True)
-class Report:
+class StatusReply:
     status: Status
     settings: Settings
     verdict: Verdict
 
 
 @dataclass(frozen=True)
-class SensorStatus:
+class SensorStatus(Result):
     port: str
     sensor: str
     """The chip's unique id."""
@@ -55,18 +57,26 @@ class SensorStatus:
     """What the sleep clock gains, as far as that is learned."""
     next_burst_utc: str | None
     uplink: UplinkReport | None
+    classes: list[str]
+    """Those of the model that runs."""
+    model_built_in: bool
+    worker_hz: float | None
+    """The workers' pitch; None until the sensor has found it."""
+    last_failure: str | None
+    """`crash`, `watchdog` or `brown_out`, if the log holds one."""
+    last_failure_utc: str | None
 
 
 def fault_names(faults: MicFault) -> list[str]:
     return [str(fault.name).lower().replace("_", " ") for fault in faults]
 
 
-def read_report(connection: Connection) -> Report:
+def read_report(connection: Connection) -> StatusReply:
     reply = connection.request(Message.STATUS)
     status = connection.parse(Status, reply)
     if status.flash_unreadable:
         raise connection.flash_failed()
-    return Report(
+    return StatusReply(
         status,
         connection.parse(Settings, reply[Status.size() :]),
         connection.parse(Verdict, reply[Status.size() + Settings.size() :]),
@@ -79,6 +89,7 @@ def read_status(
     with connect(port, wait_s=wait_s, progress=progress) as connection:
         report = read_report(connection)
         uplink = read_uplink(connection)
+        model = running_model(connection)
     hello, status = connection.hello, report.status
     had_time = connection.first_status.time_quality != TimeQuality.LOST
     return SensorStatus(
@@ -90,13 +101,13 @@ def read_status(
         model_id=hello.model_id,
         sample_rate=hello.sample_rate,
         uptime_s=status.uptime_ms // 1000,
-        counts=dict(zip(LABELS, status.counts, strict=True)),
+        counts=dict(zip(STANDARD.names, status.counts, strict=True)),
         dropped_seconds=status.dropped_seconds,
         slot=status.slot.name.lower(),
         faults=fault_names(status.faults),
         settings=report.settings,
         calibrated=status.calibrated,
-        today=dict(zip(LABELS, status.today, strict=True)),
+        today=dict(zip(STANDARD.names, status.today, strict=True)),
         state=report.verdict.state.name.lower().replace("_", " "),
         alert=report.verdict.alert,
         records=status.log_end - status.log_start,
@@ -107,4 +118,10 @@ def read_status(
         drift_percent=round(100 / (1 + status.slow_ppm / 1e6) - 100, 3),
         next_burst_utc=None if report.settings.always_on else utc_text(status.due_s),
         uplink=uplink,
+        classes=list(model.class_names),
+        model_built_in=model.info.built_in,
+        worker_hz=round(status.worker_hz_q4 / 16, 1) or None,
+        last_failure=" ".join(str(each.name).lower() for each in Event(status.failure_events))
+        or None,
+        last_failure_utc=utc_text(status.failed_s) if status.failure_events else None,
     )

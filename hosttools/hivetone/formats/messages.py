@@ -44,7 +44,7 @@ class Message(IntEnum):
     RECORD = 10
     """`RecordPosition` -> the recorded bytes from there on, if any"""
     SET_CLOCK = 11
-    """`Time`"""
+    """`Time` -> `TimeAnswer`"""
     GET_VALUE = 12
     """`ValueKey` -> the stored bytes, if any. Refused for a secret."""
     PUT_VALUE = 13
@@ -197,6 +197,11 @@ class Status(Layout):
     """Logged seconds of each class since local midnight."""
     flash_unreadable: Flag
     """Then what this reply says of the settings, the log and the hive is made up."""
+    failed_s: U32
+    """When the log last noted a crash, a watchdog reset or a brown-out, or zero."""
+    failure_events: U8
+    worker_hz_q4: U16
+    """The workers' pitch, or zero until it is found."""
 
 
 @dataclass(frozen=True)
@@ -205,6 +210,14 @@ class Time(Layout):
     """Unix time."""
     utc_offset_min: I16 = 0
     """The host's. A sensor that has no settings yet stores it."""
+    confirmed: Flag = False
+    """A person vouches for the time, so the sensor takes it whatever its own clock says."""
+
+
+@dataclass(frozen=True)
+class TimeAnswer(Layout):
+    taken: Flag
+    """Otherwise the sensor's own clock contradicts the time."""
 
 
 @dataclass(frozen=True)

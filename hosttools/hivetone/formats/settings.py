@@ -21,6 +21,12 @@ LONGEST_BURST_S: Final = 600
 LONGEST_INTERVAL_MIN: Final = 240
 HIVE_NAME_BYTES: Final = 48
 
+FIRST_CONTROL_MIN: Final = 9 * 60 + 30
+"""Local time. A burst of the morning control is half as long as the others."""
+CONTROL_INTERVAL_MIN: Final = 30
+CONTROL_BURSTS: Final = 4
+MORNING_UNTIL_HOUR: Final = 12
+
 LONGEST_SLEEP_S: Final = 900
 LONGEST_SILENCE_S: Final = 2 * 3600
 """A sensor that has power writes a record at least this often."""
@@ -28,12 +34,19 @@ HOST_LOOK_MS: Final = 750
 """How long a wake without a burst lasts, after the boot. A computer needs it to notice the port."""
 HOST_LOOK_AFTER_RESET_MS: Final = 6000
 """The same after a RESET on a low battery, since a host behind a USB bridge may have caused it."""
+HOST_LOOK_AFTER_CRASH_MS: Final = 2500
+"""Long enough for a host that was talking to ask again."""
 AWAKE_AFTER_BOOT_S: Final = 120
 AWAKE_AFTER_HOST_S: Final = 60
-BROWN_OUT_SLEEP_S: Final = 4 * 3600
+FIRST_REST_S: Final = 60
+"""After the second crash in a row. Each further one doubles it."""
+LONGEST_REST_S: Final = 4 * 3600
+"""Also the rest after any brown-out."""
 
 LOW_BATTERY_MV: Final = 3400
 RECOVERED_BATTERY_MV: Final = 3550
+LAST_WRITE_MV: Final = 3000
+"""Behind the regulator, this still leaves the flash its 2.7 V."""
 NO_BATTERY_MV: Final = 2500
 """No board runs on less, so a lower reading means USB power and no cell."""
 
@@ -75,9 +88,11 @@ class Settings(Layout):
     always_on: Flag = False
     """Never sleep, and write a record every `interval_min`."""
     morning_control: Flag = True
-    """Also listen briefly in the morning, unless the hours begin that early."""
+    """Also listen briefly in the morning, unless other bursts fall there."""
     apiary: Annotated[str, Wire("s", HIVE_NAME_BYTES)] = ""
     """Hives with the same value are neighbours."""
+    steady: Flag = False
+    """Every burst has its full length, whatever the season and the weather."""
 
     def burst_minutes(self) -> list[int]:
         """Return when each of a day's bursts starts, in minutes from `from_hour`."""
@@ -87,6 +102,14 @@ class Settings(Layout):
             starts += range(hours_min, _DAY_MIN, self.off_hours_interval_min)
         return starts
 
+    def control_minutes(self) -> list[int]:
+        """Return the same for the morning control."""
+        covered = self.from_hour < MORNING_UNTIL_HOUR or self.off_hours_interval_min
+        if covered or self.always_on or not self.morning_control:
+            return []
+        first = (FIRST_CONTROL_MIN - self.from_hour * 60) % _DAY_MIN
+        return [first + number * CONTROL_INTERVAL_MIN for number in range(CONTROL_BURSTS)]
+
     def looks_per_day(self) -> int:
         """Return how many of a day's wakes only look for a host."""
         return sum((gap * 60 - self.burst_s - 1) // LONGEST_SLEEP_S for gap in self._gaps_min())
@@ -95,7 +118,9 @@ class Settings(Layout):
         return min(self._gaps_min())
 
     def _gaps_min(self) -> list[int]:
-        return [b - a for a, b in pairwise([*self.burst_minutes(), _DAY_MIN])]
+        return [
+            b - a for a, b in pairwise([*self.burst_minutes(), *self.control_minutes(), _DAY_MIN])
+        ]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from hivetone.errors import HivetoneError
+from hivetone.errors import HivetoneError, setting
 from hivetone.formats.layout import Layout
 from hivetone.formats.messages import (
     HOST_SILENCE_MS,
@@ -21,7 +21,9 @@ from hivetone.formats.messages import (
     Outcome,
     Status,
     Time,
+    TimeAnswer,
 )
+from hivetone.formats.records import TimeQuality, utc_text
 from hivetone.link.framing import Link, LinkError, PortLost, Reply, frame_bytes
 from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
 from hivetone.progress import QUIET, Progress
@@ -65,8 +67,11 @@ class Connection:
         self.clock_problem: str | None = None
         """Why the clock's setting is not in the sensor's log."""
 
-    def set_clock(self) -> None:
-        """A failure is only noted, so that a sensor with bad flash can still be read."""
+    def set_clock(self, confirm: Callable[[str], bool] = lambda question: False) -> None:
+        """A failure is only noted, so that a sensor with bad flash can still be read.
+
+        `confirm` is asked if the sensor's own clock contradicts this computer's.
+        """
         self.clock_problem = None
         if time.time() < _EARLIEST_TIME_S:
             self.clock_problem = (
@@ -75,9 +80,36 @@ class Connection:
             )
             return
         try:
-            self._request(Message.SET_CLOCK, _time_now)
+            if self._offer_time(confirmed=False):
+                return
+            question = f"{self._disagreement()} Is this computer right?"
+            if confirm(question):
+                # A sensor behind a USB bridge may have fallen asleep during the question.
+                self._greet(may_reset=True)
+                self._offer_time(confirmed=True)
+                return
+            self.clock_problem = (
+                f"{self._disagreement()} The sensor kept its own time. Correct this computer's "
+                f"clock, or if that is right, configure the sensor to trust it {setting('trust_clock')}."
+            )
         except FlashFailed as failure:
             self.clock_problem = str(failure)
+
+    def _offer_time(self, *, confirmed: bool) -> bool:
+        def now() -> bytes:
+            now_s = time.time()
+            offset_min = time.localtime(now_s).tm_gmtoff // 60
+            return Time(round(now_s * 1000), offset_min, confirmed).pack()
+
+        return self.parse(TimeAnswer, self._request(Message.SET_CLOCK, now)).taken
+
+    def _disagreement(self) -> str:
+        ours, theirs = time.time(), time.time() + self.clock_error_s
+        at_least = "at least " * (self.first_status.time_quality == TimeQuality.LOST)
+        return (
+            f"By this computer it is {utc_text(ours)}, and by the sensor {at_least}"
+            f"{utc_text(theirs)}, which is more than drift can explain."
+        )
 
     def need_clock(self) -> None:
         if self.clock_problem:
@@ -233,18 +265,19 @@ class Connection:
         )
 
 
-def _time_now() -> bytes:
-    now_s = time.time()
-    return Time(round(now_s * 1000), time.localtime(now_s).tm_gmtoff // 60).pack()
-
-
 @contextmanager
 def connect(
-    port: str | None = None, *, wait_s: float = SLEEPER_WAIT_S, progress: Progress = QUIET
+    port: str | None = None,
+    *,
+    wait_s: float = SLEEPER_WAIT_S,
+    trust_clock: bool = False,
+    progress: Progress = QUIET,
 ) -> Iterator[Connection]:
     """Greet the sensor on a port, or on the only one there is, and set its clock.
 
     `wait_s` is how long to wait for a port that may only be missing because its board sleeps.
+    Where the sensor's clock contradicts this computer's, `progress` is asked which is right, unless
+    `trust_clock` says that it is this computer's.
     """
     name = port or find_port(wait_s, progress)
     opened = open_port(name, wait_s, progress)
@@ -257,7 +290,7 @@ def connect(
             opened = open_port(name, _REOPEN_S, progress)
             connection = Connection(Link(opened, name))
         try:
-            connection.set_clock()
+            connection.set_clock(lambda question: trust_clock or progress.confirm(question))
             if connection.clock_problem:
                 progress.note(connection.clock_problem)
             yield connection

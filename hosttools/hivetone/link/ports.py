@@ -9,7 +9,7 @@ from contextlib import suppress
 import serial
 from serial.tools import list_ports
 
-from hivetone.errors import HivetoneError, InputError
+from hivetone.errors import HivetoneError, InputError, setting
 from hivetone.formats.messages import START_BAUD
 from hivetone.progress import QUIET, Progress
 
@@ -40,12 +40,12 @@ def find_port(wait_s: float = 0, progress: Progress = QUIET) -> str:
             return ports[0]
         if ports:
             raise InputError(
-                f"Several boards are plugged in: {', '.join(ports)}. Choose with --port."
+                f"Several boards are plugged in: {', '.join(ports)}. Choose one {setting('port')}."
             )
         if not _keep_waiting(deadline, "a sensor", progress):
             raise NoPort(
                 "No board was found on a serial port. Plug one in with a cable that carries data, "
-                "press its RESET button if it is asleep, or name its port with --port."
+                f"press its RESET button if it is asleep, or name its port {setting('port')}."
             )
 
 

@@ -117,6 +117,8 @@ def _drawn(hardware: Hardware, settings: Settings, sample_rate: int) -> list[Dra
     power = hardware.board.power
     bursts, looks = len(settings.burst_minutes()), settings.looks_per_day()
     listening_s: float = bursts * settings.burst_s
+    listening_s += len(settings.control_minutes()) * (settings.burst_s // 2)
+    bursts += len(settings.control_minutes())
     if settings.always_on:
         bursts, looks, listening_s = 0, 0, _DAY_S
     starting_s = bursts * hardware.startup_frames(sample_rate) / sample_rate

@@ -3,7 +3,7 @@
 import unicodedata
 from typing import Any
 
-from hivetone.errors import InputError
+from hivetone.errors import InputError, setting
 from hivetone.formats.settings import (
     HIVE_NAME_BYTES,
     LONGEST_BURST_S,
@@ -32,14 +32,17 @@ def checked_changes(**given: Any) -> dict[str, Any]:
             raise InputError(f"{first}-{last} are not hours of one day. Give them as in 12-18.")
         changes |= {"from_hour": first, "until_hour": last}
     if "hive" in changes:
-        changes["hive"] = _checked_name(changes["hive"])
+        changes["hive"] = _checked_name(changes["hive"], "a hive")
+    if "apiary" in changes:
+        name = changes["apiary"].strip()
+        changes["apiary"] = name and _checked_name(name, "an apiary")
     return changes
 
 
-def _checked_name(name: str) -> str:
+def _checked_name(name: str, what: str) -> str:
     name = unicodedata.normalize("NFC", name).strip()
     if not name or any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in name):
-        raise InputError(f"{name!r} cannot name a hive. Use one line of text.")
+        raise InputError(f"{name!r} cannot name {what}. Use one line of text.")
     if (size := len(name.encode())) >= HIVE_NAME_BYTES:
         raise InputError(
             f"The name takes {size} bytes, and a sensor holds {HIVE_NAME_BYTES - 1}. Shorten it."
@@ -52,5 +55,6 @@ def check_schedule(settings: Settings) -> None:
     if not settings.always_on and settings.burst_s >= gap_s:
         raise InputError(
             f"Bursts of {settings.burst_s} s would start only {gap_s} s apart. "
-            "Use a shorter --burst, another interval, or --always-on."
+            f"Use shorter bursts {setting('burst_s')}, another interval, or listen without "
+            f"sleeping {setting('always_on')}."
         )

@@ -1,5 +1,6 @@
 """Serves a virtual board's serial port on the loopback interface, in real time."""
 
+import secrets
 import select
 import socket
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from hivetone.codegen.project import open_project
 from hivetone.errors import InputError, did_you_mean
+from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import LARGEST_SERIAL_BUFFER, BoardSetup
 from hivetone.simulator.faults import FAULTS
@@ -98,16 +100,19 @@ class Server:
 
 @contextmanager
 def simulate(
-    project: Path, *, audio: Sequence[Path] = (), faults: Sequence[str] = (), tcp_port: int = 0
+    project: StrPath, *, audio: StrPaths = (), faults: Sequence[str] = (), tcp_port: int = 0
 ) -> Iterator[Server]:
     """Run a project's core as a sensor. Give the server's `url` wherever a port is asked for."""
+    project = Path(project)
     rate = open_project(project).model.front_end.sample_rate
-    setup = BoardSetup()
+    # Each simulator is a new sensor with an empty log, so none may share another's id. The first
+    # byte marks an address that no manufacturer gives out.
+    setup = BoardSetup(unique_id=b"\x02" + secrets.token_bytes(5))
     for name in faults:
         if name not in FAULTS:
             raise InputError(f"There is no fault called {name!r}.{did_you_mean(name, FAULTS)}")
         setup = replace(setup, **FAULTS[name].setup)
-    sound = playing(audio, rate, [FAULTS[name] for name in faults])
+    sound = playing(as_paths(audio), rate, [FAULTS[name] for name in faults])
     program = EmulatedProgram(build_emulated(project))
     # Any Wi-Fi network is in range, and this computer's clock stands in for the time server.
     surroundings = Surroundings(in_range=True, epoch_ms=round(time.time() * 1000))

@@ -1,22 +1,42 @@
-from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from hivetone.cli.output import PATH, json_option, print_json, showing_progress
-from hivetone.cli.sensors import port_option, wait_option
+from hivetone.cli.output import PATH, json_option
+from hivetone.cli.sensors import ports_option, run_on_sensors, wait_option
+from hivetone.device.defaults import CALIBRATION_S
+
+if TYPE_CHECKING:
+    from hivetone.device.calibrating import Calibrated
+
+
+def _text(result: "Calibrated") -> str:
+    heard = ", ".join(f"{count} s {label}" for label, count in result.counts.items())
+    verdict = (
+        f"The model does not recognise this hive's workers well. {result.advice}"
+        if result.advice
+        else "The model recognises this hive's workers."
+    )
+    return (
+        f"Heard {heard}.\nWorkers: level {result.level_db:.1f} dB, spectral tilt "
+        f"{result.colour_db:.1f} dB. Noise floor: {result.floor_db:.1f} dB.\n"
+        f"Stored on the sensor and in {result.file}.\n{verdict}"
+    )
 
 
 @click.command("calibrate")
-@port_option
-@click.option("--seconds", type=int, default=180, show_default=True, help="How long to listen.")
+@ports_option
+@click.option(
+    "--seconds", type=int, default=CALIBRATION_S, show_default=True, help="How long to listen."
+)
 @click.option(
     "-o", "--output", type=PATH, metavar="FILE", help="[default: calibration-SENSOR.json]"
 )
 @wait_option
 @json_option
 def command(
-    port: str | None, seconds: int, output: Path | None, wait_s: float, as_json: bool
+    ports: tuple[str, ...], seconds: int, output: Path | None, wait_s: float, as_json: bool
 ) -> None:
     """Fit a mounted sensor to its hive.
 
@@ -24,20 +44,17 @@ def command(
     """
     from hivetone.device.calibrating import calibrate
 
-    with showing_progress() as progress:
-        result = calibrate(port, output=output, seconds=seconds, wait_s=wait_s, progress=progress)
-    if as_json:
-        print_json(asdict(result))
-    else:
-        heard = ", ".join(f"{count} s {label}" for label, count in result.counts.items())
-        click.echo(
-            f"Heard {heard}.\nWorkers: level {result.level_db:.1f} dB, colour "
-            f"{result.colour_db:.1f} dB. Noise floor: {result.floor_db:.1f} dB.\n"
-            f"Stored on the sensor and in {result.file}."
+    if output and len(set(ports)) > 1:
+        raise click.UsageError(
+            "One file cannot hold several sensors. Leave out -o, and each gets a file of its own."
         )
-        if result.advice:
-            click.echo(f"The model does not recognise this hive's workers well. {result.advice}")
-        else:
-            click.echo("The model recognises this hive's workers.")
-    if not result.recognises_workers:
-        raise click.exceptions.Exit(1)
+    run_on_sensors(
+        ports,
+        lambda port, progress: calibrate(
+            port, output=output, seconds=seconds, wait_s=wait_s, progress=progress
+        ),
+        as_json,
+        _text,
+        lambda result: result.to_json(),
+        lambda result: result.recognises_workers,
+    )

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 def _line(result: "Configured") -> str:
     name = result.settings.hive or f"Sensor {result.sensor}"
+    name += f" ({result.settings.apiary})" if result.settings.apiary else ""
     line = f"{name}: {schedule_text(result.settings)}. The clock is set."
     uplink = result.uplink
     return f"{line}\n{uplink_text(uplink)}: {upload_text(uplink)}" if uplink else line
@@ -34,6 +34,10 @@ def _is_good(result: "Configured") -> bool:
 @ports_option
 @click.option(
     "--name", "--hive", "names", multiple=True, help="The hive's name; one for each --port."
+)
+@click.option("--apiary", help="Hives with the same one are compared as neighbours.")
+@click.option(
+    "--trust-clock", is_flag=True, help="Set the clock even where the sensor's own contradicts it."
 )
 @click.option(
     "--utc-offset",
@@ -69,9 +73,10 @@ def command(
     if names and len(names) != max(1, len(ports)):
         raise click.UsageError("Give one --name for each --port, in the same order.")
     upload, network = changes.pop("upload"), take_network_options(changes)
+    trust_clock = changes.pop("trust_clock")
     for name in names or [None]:
         checked_changes(hive=name, **changes)
-    changes |= {"network": with_passwords(network), "upload": upload}
+    changes |= {"network": with_passwords(network), "upload": upload, "trust_clock": trust_clock}
     hives: dict[str | None, str] = dict(zip(ports or [None], names, strict=False))
     run_on_sensors(
         ports,
@@ -80,6 +85,6 @@ def command(
         ),
         as_json,
         _line,
-        asdict,
+        lambda result: result.to_json(),
         _is_good,
     )

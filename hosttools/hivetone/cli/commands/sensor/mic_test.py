@@ -1,10 +1,10 @@
 import sys
-from dataclasses import asdict
 
 import click
 
 from hivetone.cli.output import Lines, json_option, print_json, print_table
 from hivetone.cli.sensors import port_option, wait_option
+from hivetone.device.defaults import MIC_TEST_S
 
 _BAR_WIDTH = 50
 
@@ -17,7 +17,9 @@ def _show_level(level_dbfs: float) -> None:
 
 @click.command("mic-test")
 @port_option
-@click.option("--seconds", type=float, default=5, show_default=True, help="How long to listen.")
+@click.option(
+    "--seconds", type=float, default=MIC_TEST_S, show_default=True, help="How long to listen."
+)
 @wait_option
 @json_option
 def command(port: str | None, seconds: float, wait_s: float, as_json: bool) -> None:
@@ -27,7 +29,7 @@ def command(port: str | None, seconds: float, wait_s: float, as_json: bool) -> N
     result = mic_test(port, seconds=seconds, on_level=_show_level, wait_s=wait_s, progress=Lines())
     click.echo(err=True)
     if as_json:
-        print_json({"passed": result.passed, **asdict(result)})
+        print_json(result.to_json())
     else:
         print_table(
             ["check", "found", "result"],

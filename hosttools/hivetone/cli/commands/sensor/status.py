@@ -1,11 +1,10 @@
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
-from hivetone.cli.output import counted, json_option, print_json, print_table, showing_progress
+from hivetone.cli.output import counted, json_option, table_text
 from hivetone.cli.schedules import schedule_text
-from hivetone.cli.sensors import port_option, wait_option
+from hivetone.cli.sensors import ports_option, run_on_sensors, wait_option
 from hivetone.cli.uplinks import uplink_text, upload_text
 
 if TYPE_CHECKING:
@@ -36,37 +35,61 @@ def _uplink(status: "SensorStatus") -> list[list[str]]:
     return [["uplink", uplink_text(status.uplink)], ["last upload", upload_text(status.uplink)]]
 
 
-@click.command("status")
-@port_option
-@wait_option
-@json_option
-def command(port: str | None, wait_s: float, as_json: bool) -> None:
-    """Show what a sensor runs, and what it has heard."""
-    from hivetone.device.status import read_status
+def _pitch(status: "SensorStatus") -> str:
+    if status.worker_hz is None:
+        return "not found yet"
+    return f"the workers fly at {status.worker_hz:.0f} Hz"
 
-    with showing_progress() as progress:
-        status = read_status(port, wait_s=wait_s, progress=progress)
-    if as_json:
-        print_json(asdict(status))
-        return
+
+def _failure(status: "SensorStatus") -> list[list[str]]:
+    if not status.last_failure:
+        return []
+    cause = status.last_failure.replace("brown_out", "brown-out")
+    return [["last failure", f"{cause} at {status.last_failure_utc}"]]
+
+
+def _text(status: "SensorStatus") -> str:
+    origin = "built in" if status.model_built_in else "sent"
+    calibrated = "calibrated" if status.calibrated else "not calibrated"
     working = "no second heard yet" if status.slot == "none" else f"slot {status.slot}"
     health = f"FAULT: {', '.join(status.faults)}" if status.faults else working
     advice = "; drone activity is raised, so look for queen cells" if status.alert else ""
-    print_table(
+    return table_text(
         ["sensor", f"{status.sensor} on {status.port}"],
         [
             ["hive", status.settings.hive or "not named; use `hivetone sensor configure`"],
+            *([["apiary", status.settings.apiary]] if status.settings.apiary else []),
             ["state", status.state + advice],
             ["today", _seconds(status.today)],
+            ["pitch", _pitch(status)],
             ["schedule", schedule_text(status.settings)],
             ["clock", _clock(status)],
             ["battery", _battery(status)],
             ["log", counted(status.records, "record")],
+            *_failure(status),
             *_uplink(status),
             ["board", status.board],
             ["firmware", f"{status.firmware}, awake for {status.uptime_s} s"],
-            ["model", f"{status.model_id}, {'' if status.calibrated else 'not '}calibrated"],
+            ["model", f"{status.model_id} ({origin}), {calibrated}"],
+            ["classes", ", ".join(status.classes)],
             ["microphone", f"{status.microphone} at {status.sample_rate} Hz, {health}"],
             ["heard", f"{_seconds(status.counts)}; {status.dropped_seconds} s dropped"],
         ],
+    )
+
+
+@click.command("status")
+@ports_option
+@wait_option
+@json_option
+def command(ports: tuple[str, ...], wait_s: float, as_json: bool) -> None:
+    """Show what a sensor runs, and what it has heard."""
+    from hivetone.device.status import read_status
+
+    run_on_sensors(
+        ports,
+        lambda port, progress: read_status(port, wait_s=wait_s, progress=progress),
+        as_json,
+        _text,
+        lambda status: status.to_json(),
     )

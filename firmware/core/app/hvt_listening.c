@@ -1,0 +1,73 @@
+#include "app/hvt_listening.h"
+
+#include "storage/hvt_record.h"
+#include "storage/hvt_slots.h"
+
+/* What a burst may take beyond its length, for the microphone to start. */
+#define SLACK_MS 2000
+
+void hvt_listening_start(hvt_listening *listening, const hvt_retained *state, uint8_t kind,
+                         uint32_t seconds) {
+    listening->seconds_left = seconds;
+    listening->limit_ms = hvt_board_uptime_ms() + seconds * 1000u + SLACK_MS;
+    listening->record = hvt_retained_new_record(state, kind);
+    if (!state->settings.always_on && listening->record.time_quality != HVT_TIME_QUALITY_GOOD) {
+        listening->record.events = HVT_EVENT_ROUND_THE_CLOCK;
+    }
+    hvt_burst_start(&listening->burst);
+    hvt_listener_reset();
+}
+
+static bool is_under_floor(const hvt_retained *state, const hvt_decision *decision) {
+    const int16_t floor_db_q8 = state->calibration.floor_db_q8;
+    return floor_db_q8 != HVT_NO_LEVEL && hvt_level_db_q8(decision->mean_bands_q16) < floor_db_q8;
+}
+
+bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
+                       const hvt_second *second) {
+    const hvt_decision *const decision = &second->decision;
+    bool is_full = false;
+    if (second->faults != 0) {
+        hvt_burst_drop(&listening->burst, second->faults);
+    } else if (is_under_floor(state, decision)) {
+        hvt_burst_add(&listening->burst, HVT_OTHER, decision->mean_bands_q16);
+    } else {
+        hvt_burst_add(&listening->burst, decision->label, decision->mean_bands_q16);
+        is_full = decision->own_index != HVT_NOT_OWN &&
+                  ++listening->record.own_counts[decision->own_index] == UINT8_MAX;
+    }
+    listening->seconds_left--;
+    if (hvt_board_uptime_ms() > listening->limit_ms) {
+        listening->seconds_left = 0;
+    }
+    return is_full || listening->seconds_left == 0;
+}
+
+void hvt_listening_log(hvt_listening *listening, hvt_retained *state) {
+    const char *name;
+    for (uint8_t own = 0; (name = hvt_own_class_name(hvt_current_model(), own)) != NULL; own++) {
+        hvt_retained_log_name(state, &listening->record, own, name);
+    }
+    hvt_burst_write(&listening->burst, &listening->record);
+    hvt_retained_log(state, &listening->record);
+}
+
+void hvt_listening_log_values(hvt_retained *state, const hvt_record *dated) {
+    hvt_user_values *const values = &state->values;
+    hvt_record record = *dated;
+    hvt_values *const body = HVT_RECORD_BODY(&record, hvt_values);
+    bool any = false;
+    record.kind = HVT_RECORD_KIND_VALUES;
+    body->spare = 0;
+    for (uint8_t place = 0; place < HVT_MOST_VALUES; place++) {
+        const bool has_value =
+            place < values->count && values->thousandths[place] != HVT_NO_VALUE &&
+            hvt_retained_log_name(state, dated, HVT_FIRST_VALUE_SLOT + place, values->names[place]);
+        body->thousandths[place] = has_value ? values->thousandths[place] : HVT_NO_VALUE;
+        values->thousandths[place] = HVT_NO_VALUE;
+        any |= has_value;
+    }
+    if (any) {
+        hvt_retained_log(state, &record);
+    }
+}
