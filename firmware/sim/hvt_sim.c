@@ -91,6 +91,10 @@ uint32_t hvt_sim_call(uint32_t call, uint32_t size) {
         return 0;
     case HVT_CALL_LOAD:
         return load(size);
+    case HVT_CALL_FLIP_RETAINED:
+        ((uint8_t *)hvt_board_retained())[(mailbox[0] | mailbox[1] << 8) % HVT_RETAINED_BYTES] ^=
+            0x10;
+        return 0;
     case HVT_CALL_RUN:
         return run(size);
     case HVT_CALL_SOUND:

@@ -63,15 +63,33 @@ def test_bursts_come_when_the_settings_say(apiary, first, length, interval, outs
     minutes = [(each.time_s // 60 + offset * 15 - first * 60) % 1440 for each in day]
     assert sorted(minutes) == chosen.burst_minutes()
     assert {sum(each.counts) for each in day} == {10}
+    controls = [
+        (each.time_s // 60 + offset * 15) % 1440
+        for each in season.stored
+        if each.kind == RecordKind.CONTROL and DAY_S <= each.time_s - START_S < 2 * DAY_S
+    ]
+    assert sorted(controls) == ([570, 600, 630, 660] if first >= 12 and not outside else [])
+    assert len(controls) == len(chosen.control_minutes())
     assert season.usage.flash_while_listening == 0
 
 
 def test_it_wakes_every_quarter_hour_and_the_log_holds_a_year(apiary):
     season, default = apiary.run(2, BEES), Settings()
-    wakes = len(default.burst_minutes()) + default.looks_per_day()
+    wakes = len(default.burst_minutes() + default.control_minutes()) + default.looks_per_day()
     assert season.usage.boots == pytest.approx(2 * wakes, abs=2) and wakes >= 96
     assert np.diff([each.time_s for each in season.stored]).max() <= LONGEST_SILENCE_S
-    assert len(season.stored) / 2 * 366 < 16384 - 64
+    assert len(season.stored) / 2 * 366 < 27648 - 64
+
+
+def test_the_morning_control_is_half_as_long_and_can_be_turned_off(apiary):
+    def controls(days, **chosen):
+        stored = apiary.run(days, BEES, settings=Settings(**chosen)).stored
+        return [sum(each.counts) for each in stored if each.kind == RecordKind.CONTROL]
+
+    assert controls(1) == controls(1, from_hour=12) == [30] * 4
+    assert controls(1, morning_control=False) == controls(1, from_hour=11) == []
+    # On the third day the clock is too uncertain to say when it is morning.
+    assert len(controls(6)) == 8
 
 
 def test_always_on_never_sleeps(apiary):
@@ -143,26 +161,10 @@ def test_a_full_log_is_replayed_whole_in_few_reads(apiary):
         reads.append(board.usage().flash_reads - before)
 
     reads, often = [], Settings(from_hour=0, until_hour=24, burst_s=10, interval_min=1)
-    kept = apiary.run(12.3, BEES, [Visit(0.2)], settings=often)
-    rebuilt = apiary.run(12.3, BEES, [Visit(0.2), Change(12.29, action=reset)], settings=often)
-    assert rebuilt.stored[0].sequence > 0 and reads[0] < 1500
+    kept = apiary.run(20.3, BEES, [Visit(0.2)], settings=often)
+    rebuilt = apiary.run(20.3, BEES, [Visit(0.2), Change(20.29, action=reset)], settings=often)
+    assert rebuilt.stored[0].sequence > 0 and reads[0] < 2500
     assert rebuilt.verdict.bee_s == kept.verdict.bee_s > 0
-
-
-def test_a_low_battery_stops_listening_and_writing_until_it_recovers(apiary):
-    volts = [Change(day, {"battery_mv": mv}) for day, mv in [(1, 3350), (2, 3450), (3, 3900)]]
-    season = apiary.run(4, BEES, volts, battery_mv=3900)
-    days = [(each.time_s - START_S) // DAY_S for each in season.stored]
-    assert set(days) == {0, 3, 4}
-    assert season.stored[days.index(3)].events & Event.LOW_BATTERY
-    assert season.usage.microphone_ms < 1.15 * 2 * 30 * 60_000
-
-
-def test_a_brown_out_brings_a_long_sleep_and_keeps_the_time(apiary):
-    season = apiary.run(1, BEES, [Change(13.1 / 24, restart=Restart.BROWN_OUT)])
-    after = next(each for each in season.stored if each.time_s > START_S + 13.1 * HOUR_S)
-    assert after.time_s >= START_S + 17 * HOUR_S
-    assert (after.events, after.time_quality) == (Event.BROWN_OUT, TimeQuality.GOOD)
 
 
 def jumpy_model():

@@ -1,8 +1,8 @@
 """`sensor configure`, `pull` and `status` on sensors that sleep, are reset and are erased."""
 
-import csv
 import subprocess
 import sys
+from functools import partial
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
@@ -11,60 +11,15 @@ import pytest
 from hivetone.errors import HivetoneError
 from hivetone.formats.messages import Message, ValueKey
 from hivetone.formats.settings import Key, Settings
+from hivetone.link import fleet
 from hivetone.link.connection import connect
 from hivetone.link.storage import get_value, put_value
-from hivetone.season.simulation import Hours, decided_sources
 from hivetone.simulator.calls import Restart
-from hivetone.simulator.program import NativeProgram
+from hivetone.simulator.server import simulate
 from tests.support.commands import run, run_json
-from tests.support.projects import build_sanitized
+from tests.support.visits import DAY_S, HOUR_S, configure, leave, pull, rows, status, until_awake
 
-HOUR_S, DAY_S = 3600, 86400
 BRIDGE = {"has_baud": True, "serial_buffer_bytes": 4096}
-
-
-@pytest.fixture
-def mount(bench, project):
-    """Return the line to a new sensor whose seconds are drawn by chance, with its clock set."""
-
-    def mount(number=1, **setup):
-        program = NativeProgram([build_sanitized(decided_sources(project))])
-        sound = Hours(worker=0.5, drone=0.1, seed=number)
-        line = bench.plug(
-            project, program=program, sound=sound, unique_id=bytes([number] * 6), **setup
-        )
-        configure(line, "--name", f"Hive {number}")
-        return line
-
-    return mount
-
-
-def configure(line, *options):
-    return run_json("sensor", "configure", "-p", line.url, *options)["settings"]
-
-
-def status(line):
-    return run_json("sensor", "status", "-p", line.url)
-
-
-def pull(line, file):
-    return run_json("sensor", "pull", "-p", line.url, "-o", file)
-
-
-def leave(bench, line, seconds):
-    line.board.change(plugged_in=False)
-    bench.sleep(seconds)
-    line.board.change(plugged_in=True)
-
-
-def until_awake(bench, line):
-    while not line.board.state.awake:
-        bench.sleep(20)
-
-
-def rows(file, kind="listened"):
-    with file.open(encoding="utf-8-sig", newline="") as table:
-        return [row for row in csv.DictReader(table) if row["kind"] == kind]
 
 
 def test_settings_change_one_by_one_and_outlast_a_reset(mount):
@@ -280,3 +235,40 @@ def test_status_loads_nothing_heavy():
         "print({'numpy', 'scipy', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_status_and_calibrate_take_every_port(mount, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ports = [word for number in (1, 2) for word in ("-p", mount(number).url)]
+    monkeypatch.setattr(fleet, "on_each", partial(fleet.on_each, together=False))
+    sensors = run_json("sensor", "status", *ports)["sensors"]
+    assert [each["settings"]["hive"] for each in sensors] == ["Hive 1", "Hive 2"]
+    run("sensor", "calibrate", *ports, "-o", "one.json", status=2)
+    run("sensor", "calibrate", *ports, "--seconds", 90)
+    assert len(list(tmp_path.glob("calibration-*.json"))) == 2
+    assert run("sensor", "status", *ports).stdout.count("), calibrated") == 2
+
+
+def test_the_apiary_is_text_and_can_be_cleared(mount):
+    line = mount()
+    assert configure(line, "--apiary", " Łąka, =1 ")["apiary"] == "Łąka, =1"
+    run("sensor", "configure", "-p", line.url, "--apiary", "a\nb", status=2)
+    line.reboot()
+    assert "Łąka, =1" in run("sensor", "status", "-p", line.url).stdout
+    assert configure(line, "--apiary", "")["apiary"] == ""
+
+
+def test_a_new_name_is_marked_in_the_log_and_the_first_one_is_not(mount, tmp_path):
+    line = mount()
+    for options in (["--burst", 30], ["--name", "Hive 1"], ["--name", "Another"]):
+        configure(line, *options)
+    pull(line, tmp_path / "log.csv")
+    assert [(row["hive"], row["events"]) for row in rows(tmp_path / "log.csv", "note")] == [
+        ("Another", "renamed")
+    ]
+
+
+def test_each_simulator_is_another_sensor(project):
+    with simulate(project) as one, simulate(str(project)) as other:
+        sensors = run_json("sensor", "status", "-p", one.url, "-p", other.url)["sensors"]
+    assert len({each["sensor"] for each in sensors}) == 2

@@ -90,7 +90,8 @@ class Connection:
                 return
             self.clock_problem = (
                 f"{self._disagreement()} The sensor kept its own time. Correct this computer's "
-                f"clock, or if that is right, configure the sensor to trust it {setting('trust_clock')}."
+                f"clock, or if that is right, run `hivetone sensor configure` and "
+                f"have it trust this clock {setting('trust_clock')}."
             )
         except FlashFailed as failure:
             self.clock_problem = str(failure)

@@ -38,6 +38,8 @@ class Call(IntEnum):
     """`RadioAnswer`"""
     LOAD = 10
     """`FlashPlace` and bytes to put there, as a flashing tool can -> whether they fitted"""
+    FLIP_RETAINED = 11
+    """The offset of a byte of retained memory, in two bytes. One of its bits changes."""
 
 
 class Restart(IntEnum):
