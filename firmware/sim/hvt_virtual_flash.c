@@ -11,7 +11,7 @@ static const uint32_t area_bytes[HVT_AREA_COUNT] = {
 
 /* Bits are stored inverted, so that memory which starts as zeros starts erased. Filling megabytes
  * would take the emulator long. The models' area is mapped, and so is stored the right way up. */
-static uint64_t memory[HVT_VIRTUAL_FLASH_BYTES / sizeof(uint64_t)];
+static uint64_t flash_memory[HVT_VIRTUAL_FLASH_BYTES / sizeof(uint64_t)];
 static bool models_erased;
 static uint32_t bytes_to_cut;
 static bool is_cut;
@@ -26,12 +26,12 @@ bool hvt_virtual_flash_is_cut(void) {
 }
 
 void hvt_virtual_flash_erase_all(void) {
-    memset(memory, 0, sizeof memory);
+    memset(flash_memory, 0, sizeof flash_memory);
     models_erased = false;
 }
 
 uint8_t *hvt_virtual_flash_cells(hvt_area area) {
-    uint8_t *cells = (uint8_t *)memory;
+    uint8_t *cells = (uint8_t *)flash_memory;
     for (unsigned earlier = 0; earlier < area; earlier++) {
         cells += area_bytes[earlier];
     }

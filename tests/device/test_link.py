@@ -142,7 +142,7 @@ def test_a_port_without_a_sensor_gets_one_message(bench, project, tmp_path, nois
     audio, report = write_buzz(tmp_path / "a.wav"), tmp_path / "report.xml"
     result = run("verify", project, audio, "--port", line.url, "--junit", report, status=1)
     assert words in result.stderr and len(result.output.splitlines()) == 1
-    assert bench.now < 10 and not report.exists()
+    assert bench.now < 10 and "<error" in report.read_text("utf-8")
 
 
 def test_a_line_that_echoes_is_not_a_sensor(bench):
@@ -160,7 +160,7 @@ def test_a_request_that_the_firmware_lacks_advises_flashing(bench, project):
 def test_another_protocol_version_is_named(bench, project, monkeypatch):
     monkeypatch.setattr("hivetone.link.connection.PROTOCOL_VERSION", 99)
     result = run("sensor", "status", "--port", bench.plug(project).url, status=1)
-    assert "speaks protocol 1, not 99" in result.stderr
+    assert "speaks protocol 2, not 99" in result.stderr
 
 
 def test_a_missing_port_is_named(tmp_path):

@@ -12,7 +12,7 @@ SCHEDULE = ("--hours", "0-24", "--burst", 10, "--interval", 5)
 
 
 def flash_cells(program):
-    return program.cpu.addresses["cleared"]
+    return program.cpu.addresses["flash_memory"]
 
 
 def bursts(line, file):

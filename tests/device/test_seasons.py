@@ -88,8 +88,8 @@ def test_the_morning_control_is_half_as_long_and_can_be_turned_off(apiary):
 
     assert controls(1) == controls(1, from_hour=12) == [30] * 4
     assert controls(1, morning_control=False) == controls(1, from_hour=11) == []
-    # On the third day the clock is too uncertain to say when it is morning.
-    assert len(controls(6)) == 8
+    # After two and a half days the clock is too uncertain to say when it is morning.
+    assert len(controls(6)) == 11
 
 
 def test_always_on_never_sleeps(apiary):

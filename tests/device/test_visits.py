@@ -90,7 +90,7 @@ def test_values_may_grow_and_secrets_never_come_back(mount):
 
 def test_a_sleeping_usb_board_is_waited_for_and_its_drift_learned(bench, mount):
     line = mount(fast_ppm=10_000)
-    leave(bench, line, 9.9 * HOUR_S)
+    leave(bench, line, 8.8 * HOUR_S)
     start = bench.now
     found = status(line)
     assert 10 < bench.now - start < 15 * 60 + 2 and line.resets_by_rts == 0

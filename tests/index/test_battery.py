@@ -69,7 +69,7 @@ def test_an_uplink_adds_its_radio(uplink):
         (["--capacity-mah", "nan"], "capacity"),
         (["--board", "xiao-esp32c"], "Did you mean"),
         (["--hours", "18-12"], "hours of one day"),
-        (["--burst", "600", "--interval", "5"], "shorter --burst"),
+        (["--burst", "600", "--interval", "5"], "shorter bursts (--burst)"),
         (["--project", "sensor", "--mic", "inmp441"], "its own board"),
     ],
 )

@@ -8,6 +8,7 @@ from bluetooth_data_tools import parse_advertisement_data
 from bthome_ble import BTHomeBluetoothDeviceData
 from habluetooth import BluetoothServiceInfoBleak
 
+from hivetone.formats.records import RecordKind
 from hivetone.formats.settings import Settings
 from hivetone.formats.states import State
 from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
@@ -46,13 +47,14 @@ def run(bthome, days, sound=BEES, events=(), **options):
 
 def test_with_half_of_the_adverts_lost_it_stays_available_and_its_totals_are_right(bthome, caplog):
     season, adverts = run(bthome, 25, RISING, battery_mv=3905)
+    bursts = [each for each in season.stored if each.kind == RecordKind.LISTENED]
     receiver, chance = Receiver(), random.Random(0)
     for advert in (each for each in adverts if chance.random() < 0.5):
         values = receiver.hear(advert)
         assert receiver.parser.sleepy_device
         now = true_time(advert.now_ms)
         assert abs((values["timestamp"] - now).total_seconds()) < 2
-        logged = [each for each in season.stored if each.time_s + 30 < now.timestamp()]
+        logged = [each for each in bursts if each.time_s + 30 < now.timestamp()]
         assert values["count_2"] == sum(each.counts[0] for each in logged)
         assert values["count_3"] == sum(each.counts[1] for each in logged)
         assert values["generic"] == (values["count_1"] == State.RAISED)

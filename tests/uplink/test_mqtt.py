@@ -75,7 +75,8 @@ def test_nothing_is_lost_while_the_broker_is_stopped_or_the_sensor_is_reset(mqtt
     assert sequences(broker) == list(range(len(sequences(broker))))
     assert listened(season) <= set(sequences(broker))
     state = broker.payloads("/state")[-1]
-    totals = [sum(each.counts[label] for each in season.stored) for label in range(3)]
+    bursts = [each for each in season.stored if each.kind == RecordKind.LISTENED]
+    totals = [sum(each.counts[label] for each in bursts) for label in range(3)]
     assert [state[f"total_{name}_s"] for name in ("worker", "drone", "other")] == totals
 
 

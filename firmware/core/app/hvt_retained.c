@@ -82,6 +82,10 @@ static void take_in_burst(hvt_retained *state, const hvt_record *record) {
 static void take_in(hvt_retained *state, const hvt_record *record) {
     const uint8_t slot = HVT_RECORD_BODY(record, const hvt_name)->slot;
     hvt_index_add(&state->index, record);
+    /* A cell that has run low must recover before it is used again, even across a reset. */
+    state->battery_low = (state->battery_low || (record->events & HVT_EVENT_LOW_BATTERY) != 0) &&
+                         record->battery_mv >= HVT_NO_BATTERY_MV &&
+                         record->battery_mv < HVT_RECOVERED_BATTERY_MV;
     if (record->events & FAILURES) {
         state->failed_s = record->time_s;
         state->failure_events = record->events & FAILURES;
@@ -148,10 +152,6 @@ static void rebuild(hvt_retained *state, bool clock_survived, bool postpone) {
         hvt_clock_restart(&state->clock, drift, state->unreadable ? NULL : &state->newest,
                           &contact);
     }
-    /* A cell that has run low must recover before it is used again, even across a reset. */
-    state->battery_low = state->newest.kind == HVT_RECORD_KIND_NOTE &&
-                         (state->newest.events & HVT_EVENT_LOW_BATTERY) != 0 &&
-                         state->newest.battery_mv < HVT_LOW_BATTERY_MV;
     if (!state->unreadable && state->clock.boot != state->newest.boot) {
         hvt_failures_set_events(&state->failures, state->failures.events | HVT_EVENT_RESET);
     }
