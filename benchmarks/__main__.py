@@ -7,6 +7,7 @@ from benchmarks.support import real_audio
 
 BENCHMARKS = (
     "device_features",
+    "dense",
     "host_features",
     "commands",
     "agreement",

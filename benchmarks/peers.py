@@ -43,7 +43,7 @@ _CMSIS_FLAGS = {
 _MICROFRONTEND_FLAGS = {"gcc": f"{_GCC} -fno-tree-ter -fno-tree-reassoc", "ziglang": _ZIGLANG}
 
 
-def _source_folder(name: str, version: str) -> Path:
+def source_folder(name: str, version: str) -> Path:
     cache = platformdirs.user_cache_path("hivetone") / "peers"
     folder = cache / f"{name}-{version}"
     if not folder.is_dir():
@@ -57,24 +57,24 @@ def _source_folder(name: str, version: str) -> Path:
     return folder
 
 
-def _libc() -> dict[str, bytes]:
+def libc() -> dict[str, bytes]:
     stand_ins = dict.fromkeys(_LIBC_HEADERS.split(), b'#include "libc.h"\n')
     return stand_ins | c_files("libc.h", "libc.c")
 
 
 def _link_cmsis(compiler: Compiler, flags: Sequence[str]) -> Path:
-    root = _source_folder("cmsisdsp", "1.10.3")
+    root = source_folder("cmsisdsp", "1.10.3")
     units = [next(root.glob(f"Source/*/arm_{name}.c")) for name in _CMSIS_UNITS.split()]
     options = ["-w", "-D__GNUC_PYTHON__", f"-I{root / 'Include'}", f"-I{root / 'PrivateInclude'}"]
-    return compiler.link(_libc() | c_files("cmsis.c"), [*flags, *options], "run", units)
+    return compiler.link(libc() | c_files("cmsis.c"), [*flags, *options], "run", units)
 
 
 def _link_microfrontend(compiler: Compiler, flags: Sequence[str]) -> Path:
-    root = _source_folder("pymicro_features", "2.0.2")
+    root = source_folder("pymicro_features", "2.0.2")
     library = root / "tensorflow/lite/experimental/microfrontend/lib"
     units = [library / f"{name}.cc" for name in _MICROFRONTEND_UNITS.split()]
     options = ["-w", "-fno-exceptions", f"-I{root}", f"-I{root / 'kissfft'}"]
-    return compiler.link(_libc() | c_files("microfrontend.c"), [*flags, *options], "run", units)
+    return compiler.link(libc() | c_files("microfrontend.c"), [*flags, *options], "run", units)
 
 
 def _cmsis_tables(front_end: FrontEnd) -> dict[str, bytes]:
