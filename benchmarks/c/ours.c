@@ -1,5 +1,6 @@
 /* hivetone's classifier, fed in pieces as the I2S driver delivers them. */
 #include "board.h"
+#include "generated/hvt_model_tables.h"
 #include "model/hvt_checksums.h"
 #include "model/hvt_classifier.h"
 
@@ -12,16 +13,20 @@ struct {
 hvt_classifier classifier;
 hvt_decision decision;
 
-static void feed(hvt_band_trace_q7 *trace) {
-    hvt_classifier_start(&classifier, &hvt_builtin_model, trace);
+static void feed(const hvt_model *model, hvt_band_trace_q7 *trace) {
+    hvt_classifier_start(&classifier, model, trace);
     for (size_t taken = 0; !hvt_classifier_full(&classifier);) {
         taken +=
             hvt_classifier_feed(&classifier, exchange.slots + 2 * taken, HVT_MIC_BUFFER_FRAMES);
     }
 }
 
+/* The model has no network here, so that its weights are not counted as the front end's flash. */
 void features(bool traced) {
-    feed(traced ? &exchange.trace : NULL);
+    static const hvt_model model = {.feature_count = HVT_LENGTH(hvt_features) / HVT_FEATURE_COLUMNS,
+                                    .features = hvt_features,
+                                    .dct_rows_q31 = hvt_dct_rows_q31};
+    feed(&model, traced ? &exchange.trace : NULL);
     hvt_classifier_measure(&classifier, 0, &decision);
 }
 
@@ -30,7 +35,7 @@ uint32_t classify(hvt_stage checksum_of) {
     if (checksum_of != HVT_STAGE_COUNT) {
         return hvt_stage_checksum(&hvt_builtin_model, checksum_of);
     }
-    feed(NULL);
+    feed(&hvt_builtin_model, NULL);
     hvt_classifier_decide(&classifier, 0, &decision);
     return decision.output;
 }

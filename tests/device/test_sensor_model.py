@@ -1,18 +1,20 @@
 """`sensor model`: a new model for a running sensor, through lost links and power cuts."""
 
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
 
 from hivetone import Cancelled, HivetoneError, Progress, send_model
 from hivetone.formats.messages import Message
-from hivetone.formats.models import ModelAnswer
+from hivetone.formats.models import MODEL_SLOT_BYTES, ModelAnswer, SlotSeal
 from hivetone.link.connection import connect
 from hivetone.link.models import running_model, transfer_model
 from hivetone.model.binary import to_binary
 from hivetone.model.classes import STANDARD
 from hivetone.model.file import load_model, save_model
+from hivetone.simulator.calls import Partition
 from hivetone.simulator.program import simulator_sources
 from tests.support.bench import on_nth
 from tests.support.commands import run, run_json
@@ -86,6 +88,30 @@ def test_each_new_model_replaces_the_last(bench, project):
         send_model(tiny_model(seed), line.url)
         line.reboot()
         assert running_id(line) == tiny_model(seed).id
+
+
+def slot(model, sequence, built_in=BUILT_IN):
+    seal = SlotSeal(int(built_in.id, 16), sequence, 0).pack()[:-4]
+    content = seal + zlib.crc32(seal).to_bytes(4, "little") + to_binary(model)
+    return content.ljust(MODEL_SLOT_BYTES, b"\xff")
+
+
+def test_a_boot_takes_the_newest_slot_that_is_sound_and_sealed_for_this_firmware(bench, project):
+    line, old, new = bench.plug(project), tiny_model(1), tiny_model(2)
+    rotten = slot(new, 8)[:200] + b"?" + slot(new, 8)[201:]
+    blank = b"\xff" * MODEL_SLOT_BYTES
+    for slots, expected in (
+        (slot(old, 7) + slot(new, 8), new),
+        (slot(new, 8) + slot(old, 7), new),
+        (slot(old, 7) + rotten, old),
+        (slot(old, 7) + slot(random_model("paper"), 8), old),
+        (slot(old, 7)[:8] + b"\x09" + slot(old, 7)[9:] + slot(new, 8), new),
+        (slot(new, 8, built_in=old) + blank, BUILT_IN),
+        (blank + blank, BUILT_IN),
+    ):
+        line.board.load(Partition.MODELS, slots)
+        line.reboot(0)
+        assert running_id(line) == expected.id
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hivetone.codegen.tables import stage_checksums
 from hivetone.formats.models import ModelAnswer
 from hivetone.model.binary import to_binary
 from hivetone.model.classes import Classes
-from hivetone.model.file import load_model
+from hivetone.model.file import Model, load_model
 from tests.support import classifier
 from tests.support.classifier import Classifier, assert_agreement, to_counts
 from tests.support.models import random_model, tiny_model
@@ -84,3 +84,15 @@ def test_no_content_makes_the_loader_or_the_classifier_misbehave():
     assert accepted_though_damaged == 0
     assert min(outcomes) > 0
     assert min(outcomes[ModelAnswer.RUNNING], outcomes[ModelAnswer.OUT_OF_RANGE]) > 2000
+
+
+def test_an_error_at_the_threshold_is_familiar_and_the_first_of_equal_scores_wins():
+    model = tiny_model(classes=EIGHT)
+    network = model.network.model_dump()
+    for layer in (*network["decoder"], *network["head"]):
+        layer |= {"scales": [0] * len(layer["scales"]), "biases": [0] * len(layer["biases"])}
+    network["head"][0]["biases"] = [0, 0, 0, 1, 1, 0, 1, 0]
+    network |= {"scales": [0] * len(model.features), "threshold": 0}
+    level = Model(**dict(model) | {"network": network})
+    device, reference = Classifier(level, built_in=random_model()).beside_reference(CLIPS[:1])
+    assert (device.errors[0], device.labels[0], reference.labels[0]) == (0, 3, 3)

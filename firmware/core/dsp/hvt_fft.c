@@ -304,7 +304,9 @@ HVT_INLINE void finish_group(const hvt_complex *blocks, const hvt_complex twiddl
     }
 }
 
-HVT_NOINLINE void last_pass(const hvt_complex *blocks, hvt_complex *bins) {
+HVT_NOINLINE void last_pass(hvt_spectrum *spectrum) {
+    const hvt_complex *blocks = spectrum->work;
+    hvt_complex *const bins = spectrum->bins;
     const hvt_complex(*twiddles_q31)[4] = hvt_last_twiddles_q31;
     zone_places halfway = places_of(bins + ZONE / 2);
     finish_block((inputs){blocks + 4, 1, NULL, LOWEST_FREQUENCY, 1}, halfway, halfway, -ZONE / 2);
@@ -328,7 +330,7 @@ HVT_NOINLINE void last_pass(const hvt_complex *blocks, hvt_complex *bins) {
 void hvt_fft(const hvt_frame *frame, int shift, hvt_spectrum *spectrum) {
     first_pass(frame, spectrum->work);
     middle_pass(spectrum->work, shift - frame->ring_shift);
-    last_pass(spectrum->work, spectrum->bins);
+    last_pass(spectrum);
 }
 
 uint32_t hvt_fft_checksum(uint32_t crc) {

@@ -9,37 +9,34 @@ void hvt_mfcc_start(hvt_mfcc_pools *pools, bool wants_max, const int32_t *delta_
     for (size_t band = 0; band < HVT_BAND_COUNT; band++) {
         pools->sums_q16[band] = 0;
         pools->maxima_q16[band] = INT32_MIN;
+    }
+    for (size_t band = 0; delta_weights_q31 && band < HVT_BAND_COUNT; band++) {
         pools->deltas_q47[0][band] = pools->deltas_q47[1][band] = 0;
     }
 }
 
-HVT_INLINE void add_levels(hvt_mfcc_pools *pools, const int32_t *bands_q16, int32_t floor_q16,
-                           bool wants_max) {
-    HVT_UNROLL(8)
+void hvt_mfcc_add(hvt_mfcc_pools *pools, size_t frame, int32_t bands_q16[HVT_BAND_COUNT],
+                  int32_t floor_q16) {
+    HVT_UNROLL(10)
     for (size_t band = 0; band < HVT_BAND_COUNT; band++) {
         int32_t level_q16 = bands_q16[band];
         if (HVT_RARELY(level_q16 < floor_q16)) {
-            level_q16 = floor_q16;
-            HVT_OPAQUE(level_q16);
+            bands_q16[band] = level_q16 = floor_q16;
         }
         pools->sums_q16[band] += level_q16;
-        if (wants_max && level_q16 > pools->maxima_q16[band]) {
-            pools->maxima_q16[band] = level_q16;
-        }
     }
-}
-
-void hvt_mfcc_add(hvt_mfcc_pools *pools, size_t frame, const int32_t bands_q16[HVT_BAND_COUNT],
-                  int32_t floor_q16) {
     if (pools->wants_max) {
-        add_levels(pools, bands_q16, floor_q16, true);
-    } else {
-        add_levels(pools, bands_q16, floor_q16, false);
+        HVT_UNROLL(4)
+        for (size_t band = 0; band < HVT_BAND_COUNT; band++) {
+            if (bands_q16[band] > pools->maxima_q16[band]) {
+                pools->maxima_q16[band] = bands_q16[band];
+            }
+        }
     }
     for (size_t delta = 0; pools->delta_weights_q31 && delta < HVT_DELTA_COUNT; delta++) {
         int64_t weight_q31 = pools->delta_weights_q31[delta * HVT_FRAME_COUNT + frame];
         for (size_t band = 0; weight_q31 != 0 && band < HVT_BAND_COUNT; band++) {
-            pools->deltas_q47[delta][band] += weight_q31 * hvt_max(bands_q16[band], floor_q16);
+            pools->deltas_q47[delta][band] += weight_q31 * bands_q16[band];
         }
     }
 }

@@ -35,8 +35,8 @@ typedef struct {
  * the delta-delta, or is NULL if neither is wanted. */
 void hvt_mfcc_start(hvt_mfcc_pools *pools, bool wants_max, const int32_t *delta_weights_q31);
 
-/* Takes what hvt_mel_bands gave for each frame in turn. */
-void hvt_mfcc_add(hvt_mfcc_pools *pools, size_t frame, const int32_t bands_q16[HVT_BAND_COUNT],
+/* Takes what hvt_mel_bands gave for each frame in turn, and raises the bands to the floor. */
+void hvt_mfcc_add(hvt_mfcc_pools *pools, size_t frame, int32_t bands_q16[HVT_BAND_COUNT],
                   int32_t floor_q16);
 
 /* Fills in only the poolings that were wanted. */

@@ -80,23 +80,30 @@ static void set_loud(hvt_classifier *self, bool loud) {
     }
     self->loud = loud;
     if (loud) {
-        HVT_UNROLL(8)
+        HVT_UNROLL(4)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
             self->ring[i] >>= LOUD_SHIFT;
         }
     } else {
-        HVT_UNROLL(8)
+        HVT_UNROLL(4)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
             self->ring[i] *= 1 << LOUD_SHIFT;
         }
     }
 }
 
-static hvt_frame ready_frame(hvt_classifier *self) {
-    hvt_range range = NO_SAMPLES;
-    for (size_t hop = 0; hop < HOPS; hop++) {
+/* Returns the extremes of the latest frame's worth of samples, and adds them to the clip's. */
+HVT_INLINE hvt_range note_range(hvt_classifier *self) {
+    hvt_range range = self->hop_ranges[0];
+    for (size_t hop = 1; hop < HOPS; hop++) {
         range = joined(range, self->hop_ranges[hop]);
     }
+    widen(&self->range, range.lowest, range.highest);
+    return range;
+}
+
+static hvt_frame ready_frame(hvt_classifier *self) {
+    const hvt_range range = note_range(self);
     int32_t low = (range.lowest & SAMPLE_MASK) / 2, high = (range.highest & SAMPLE_MASK) / 2;
     set_loud(self, high - low > HVT_FFT_RING_LIMIT);
     return (hvt_frame){.ring = self->ring,
@@ -112,8 +119,7 @@ static void finish_frame(hvt_classifier *self) {
     int32_t floor_q16 = hvt_mel_bands(&frame, &self->scratch.spectrum, bands_q16);
     hvt_mfcc_add(&self->pools, self->frames, bands_q16, floor_q16);
     for (size_t band = 0; self->trace != NULL && band < HVT_BAND_COUNT; band++) {
-        (*self->trace)[self->frames][band] =
-            (int16_t)((hvt_max(bands_q16[band], floor_q16) + (1 << 8)) >> 9);
+        (*self->trace)[self->frames][band] = (int16_t)((bands_q16[band] + (1 << 8)) >> 9);
     }
     self->frames++;
 }
@@ -151,7 +157,6 @@ size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t co
         int32_t *next = self->ring + in_ring;
         *hop_range = self->loud ? store_samples(slots + 2 * done, run, next, true, *hop_range)
                                 : store_samples(slots + 2 * done, run, next, false, *hop_range);
-        self->range = joined(self->range, *hop_range);
         self->taken += run;
         done += run;
         if (self->taken == self->frames * HVT_HOP + HVT_FRAME_LENGTH) {
@@ -164,6 +169,7 @@ size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t co
 void hvt_classifier_measure(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
     const hvt_model *const model = self->model;
     (void)worker_hz_q4;
+    note_range(self); /* for the samples after the last frame */
     decision->frames = (uint32_t)self->frames;
     decision->lowest_sample = self->range.lowest >> SPARE_BITS;
     decision->highest_sample = self->range.highest >> SPARE_BITS;
