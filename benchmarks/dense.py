@@ -81,7 +81,7 @@ def main() -> None:
     options = ["-w", "-DEMLEARN", f"-I{source_folder('emlearn', '0.23.2') / 'emlearn'}"]
     for processor, extra, target in (
         ("RV32IMC", [], " (target 2)"),
-        ("RV32IMFC, which has an FPU", ["-march=rv32imfc_zicsr"], ""),
+        ("RV32IMAFC, which has an FPU", ["-march=rv32imafc", "-mabi=ilp32f"], ""),
     ):
         programs = (
             GCC.link(libc() | driver, [*flags.split(), *options, *extra], "layer")

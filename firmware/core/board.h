@@ -17,6 +17,18 @@ void hvt_board_idle(uint32_t ms);
 /* Six bytes that tell this chip from every other. */
 void hvt_board_unique_id(uint8_t id[6]);
 
+/* Sixteen hexadecimal digits that name the sources this firmware was built from, less the model. */
+const char *hvt_board_source_hash(void);
+
+/* The processor's cycle counter, which wraps, and its rate. The rate is 0 where there is none. */
+uint32_t hvt_board_cycles(void);
+uint32_t hvt_board_cycles_per_us(void);
+
+/* The least that has been free since the boot, of the core's stack and of the heap. 0 if unknown.
+ */
+uint32_t hvt_board_stack_free_bytes(void);
+uint32_t hvt_board_lowest_free_heap_bytes(void);
+
 typedef enum {
     HVT_RESET_POWER_ON, /* also the RESET pin: the sleep clock and retained memory are lost */
     HVT_RESET_WAKE,     /* from deep sleep */

@@ -147,6 +147,45 @@ def test_an_interrupted_run_leaves_no_green_report(project, audio, tmp_path, mon
     assert "did not finish" in (tmp_path / "report.xml").read_text()
 
 
+def test_a_board_built_from_other_sources_fails_though_it_agrees(bench, project, copy, audio):
+    edit(copy, r"#define JUNK_BYTE 0xA5u", "#define JUNK_BYTE 0x5Au")
+    url = bench.plug(project).url
+    assert run_json("verify", project, audio, "-p", url)["checks"] == {"sources": None}
+    result = run_json("verify", copy, audio, "-p", url, status=1)
+    assert (result["passed"], result["agreed"]) == (False, 3)
+    assert "other sources" in result["checks"]["sources"]
+    assert "hivetone flash" in run("verify", copy, audio, "-p", url, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("option", "key", "worse", "check"),
+    [
+        ("--max-cycles", "cycles_per_clip", -1, "cycles"),
+        ("--max-ms", "ms_per_clip", -1, "time"),
+        ("--min-stack-free", "stack_free_bytes", 1, "stack"),
+        ("--min-heap-free", "lowest_free_heap_bytes", 1, "heap"),
+    ],
+)
+def test_a_board_is_held_to_each_limit(bench, project, audio, tmp_path, option, key, worse, check):
+    board = {"cycles_per_reading": 80_000, "stack_free_bytes": 900, "free_heap_bytes": 50_000}
+    command, report = ["verify", project, audio, "--port"], tmp_path / "report.xml"
+    url = bench.plug(project, **board).url
+    result = run_json(*command, url)
+    # The stand-in counter moves on by a millisecond for each of 48 pieces, and for the decision.
+    assert [result[each] for each in ("cycles_per_clip", "ms_per_clip")] == [49 * 80_000, 49]
+    assert "3,920,000 cycles" in run(*command, url, option, int(result[key])).stdout
+    run(*command, url, option, int(result[key]) + worse, "--junit", report, status=1)
+    assert [case.get("name") for case in ElementTree.parse(report).findall(".//failure/..")] == [
+        check
+    ]
+    assert "cannot measure" in run(*command, bench.plug(project).url, option, 1, status=1).stdout
+
+
+def test_a_board_that_is_slower_than_the_sound_fails(bench, project, audio):
+    url = bench.plug(project, cycles_per_reading=2_000_000).url
+    assert "1,225" in run_json("verify", project, audio, "-p", url, status=1)["checks"]["time"]
+
+
 def test_nothing_compared_is_a_failure(project, tmp_path):
     soundfile.write(tmp_path / "short & sweet.wav", np.zeros(100), 16000)
     report = tmp_path / "report.xml"

@@ -54,6 +54,8 @@ enum {
     HVT_MESSAGE_MODEL_DATA = 25,
     /* `ModelPosition` of the model's end -> `ModelCommitted` */
     HVT_MESSAGE_MODEL_COMMIT = 26,
+    /* -> `Resources` */
+    HVT_MESSAGE_RESOURCES = 27,
 };
 
 enum {
@@ -118,6 +120,14 @@ typedef struct __attribute__((packed)) {
     uint32_t stages[4];
 } hvt_checksums; /* 16 bytes, little-endian */
 
+/* A figure is zero where the board cannot measure it. */
+typedef struct __attribute__((packed)) {
+    char source_hash[17];
+    uint32_t cycles_per_us;
+    uint32_t stack_free_bytes;
+    uint32_t lowest_free_heap_bytes;
+} hvt_resources; /* 29 bytes, little-endian */
+
 typedef struct __attribute__((packed)) {
     /* A number that the device has not just seen starts a clip. */
     uint32_t clip;
@@ -134,6 +144,8 @@ typedef struct __attribute__((packed)) {
 
 typedef struct __attribute__((packed)) {
     uint32_t frames;
+    /* Those that the classifier spent on the clip. */
+    uint32_t cycles;
     /* The class's place among the model's classes. */
     uint8_t output;
     /* Its place among the log's three counts. */
@@ -146,7 +158,7 @@ typedef struct __attribute__((packed)) {
     int16_t tilt_db_q8;
     int32_t lowest_sample;
     int32_t highest_sample;
-} hvt_clip_result; /* 60 bytes, little-endian */
+} hvt_clip_result; /* 64 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     uint64_t uptime_ms;

@@ -94,6 +94,16 @@ static uint8_t sum_tables(hvt_reply *reply) {
     return hvt_reply_add(reply, &checksums, sizeof checksums);
 }
 
+static uint8_t report_resources(hvt_reply *reply) {
+    hvt_resources resources = {
+        .cycles_per_us = hvt_board_cycles_per_us(),
+        .stack_free_bytes = hvt_board_stack_free_bytes(),
+        .lowest_free_heap_bytes = hvt_board_lowest_free_heap_bytes(),
+    };
+    memcpy(resources.source_hash, hvt_board_source_hash(), sizeof resources.source_hash - 1);
+    return hvt_reply_add(reply, &resources, sizeof resources);
+}
+
 uint8_t hvt_connection_answer(const hvt_request *request, hvt_reply *reply) {
     switch (request->header.message) {
     case HVT_MESSAGE_HELLO:
@@ -107,6 +117,8 @@ uint8_t hvt_connection_answer(const hvt_request *request, hvt_reply *reply) {
         return hvt_reply_add(reply, request->payload, request->size);
     case HVT_MESSAGE_CHECKSUMS:
         return sum_tables(reply);
+    case HVT_MESSAGE_RESOURCES:
+        return report_resources(reply);
     default:
         return HVT_OUTCOME_UNKNOWN_MESSAGE;
     }

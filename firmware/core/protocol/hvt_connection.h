@@ -16,7 +16,7 @@ void hvt_connection_reply(const hvt_request *request, uint8_t outcome, const hvt
 /* True from a valid request until a goodbye, or HVT_HOST_SILENCE_MS without another request. */
 bool hvt_connection_is_open(void);
 
-/* Answers HELLO, GOODBYE, SET_BAUD, ECHO and CHECKSUMS. Any other message is unknown to it. */
+/* Answers HELLO, GOODBYE, SET_BAUD, ECHO, CHECKSUMS and RESOURCES. It knows no other message. */
 uint8_t hvt_connection_answer(const hvt_request *request, hvt_reply *reply);
 
 #endif

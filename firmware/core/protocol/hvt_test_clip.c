@@ -2,6 +2,7 @@
 
 #include "analysis/hvt_burst.h"
 #include "audio/hvt_listener.h"
+#include "board.h"
 #include "storage/hvt_slots.h"
 
 #define MAX_SAMPLES (HVT_MAX_REQUEST_BYTES / HVT_SAMPLE_BYTES)
@@ -13,6 +14,7 @@ static hvt_clip_position needed;
 static int32_t slots[2 * MAX_SAMPLES];
 static hvt_band_trace_q7 bands_q7;
 static hvt_decision decision;
+static uint32_t cycles; /* that the classifier has spent on this clip */
 
 void hvt_test_clip_reset(void) {
     progress = NO_CLIP;
@@ -23,7 +25,9 @@ static void feed(hvt_classifier *classifier, const uint8_t *bytes, size_t sample
         slots[2 * i] = (int32_t)((uint32_t)bytes[2] << 24 | (uint32_t)bytes[1] << 16 |
                                  (uint32_t)bytes[0] << 8 | JUNK_BYTE);
     }
+    const uint32_t before = hvt_board_cycles();
     needed.offset += (uint32_t)hvt_classifier_feed(classifier, slots, samples);
+    cycles += hvt_board_cycles() - before;
 }
 
 uint8_t hvt_test_clip_audio(const hvt_request *request, hvt_reply *reply) {
@@ -35,6 +39,7 @@ uint8_t hvt_test_clip_audio(const hvt_request *request, hvt_reply *reply) {
     }
     if (progress == NO_CLIP || position.clip != needed.clip) {
         progress = FEEDING;
+        cycles = 0;
         needed = (hvt_clip_position){.clip = position.clip};
         hvt_classifier_start(classifier, hvt_current_model(), &bands_q7);
     }
@@ -55,6 +60,7 @@ static void add_after(size_t *skip, hvt_reply *reply, const void *bytes, size_t 
 static hvt_clip_result summary(void) {
     hvt_clip_result result = {
         .frames = decision.frames,
+        .cycles = cycles,
         .output = (uint8_t)decision.output,
         .label = (uint8_t)decision.label,
         .own_index = (int16_t)decision.own_index,
@@ -81,7 +87,9 @@ uint8_t hvt_test_clip_result(const hvt_request *request, hvt_reply *reply) {
     }
     if (progress == FEEDING) {
         progress = DECIDED;
+        const uint32_t before = hvt_board_cycles();
         hvt_classifier_decide(classifier, query.worker_hz_q4, &decision);
+        cycles += hvt_board_cycles() - before;
     }
     const hvt_clip_result result = summary();
     size_t skip = query.offset;

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Final, Protocol
 
 from hivetone.codegen.manifest import MANIFEST, Manifest, read_manifest
 from hivetone.errors import InputError
@@ -23,6 +23,14 @@ class FileChanges:
     removed: list[str]
     set_aside: dict[str, str]
     """Where each file went that was in the way and not as hivetone had left it."""
+
+
+class FileList(Protocol):
+    """What `update` needs of a project's manifest, or of an exported library's."""
+
+    files: dict[str, str]
+
+    def to_bytes(self) -> bytes: ...
 
 
 def fingerprint(content: bytes) -> str:
@@ -46,7 +54,7 @@ def claim(folder: Path) -> Manifest | None:
 
 
 def update(
-    folder: Path, files: Mapping[str, bytes], manifest: Manifest, previous: Manifest | None
+    folder: Path, files: Mapping[str, bytes], manifest: FileList, previous: FileList | None
 ) -> FileChanges:
     """Write `files` and their manifest. Unchanged files keep their times, so builds stay short."""
     known = previous.files if previous else {}

@@ -1,4 +1,4 @@
-"""Verifications as JUnit XML: a suite for each device, and a case for each stage."""
+"""Verifications as JUnit XML: a suite for each device, and a case for each check."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,8 +48,10 @@ def _cases(attempt: Attempt[Verification]) -> list[tuple[str, str, str | None]]:
         return [("device", "error", str(attempt.error))]
     agreement = attempt.result.agreement
     nothing = None if agreement.clips else "no clip was compared"
-    return [(stage.name, "failure", stage.problem or nothing) for stage in agreement.stages] + [
-        (str(unusable.path), "error", unusable.cause) for unusable in attempt.result.skipped
+    return [
+        *((stage.name, "failure", stage.problem or nothing) for stage in agreement.stages),
+        *((name, "failure", problem) for name, problem in attempt.result.checks.items()),
+        *((str(unusable.path), "error", unusable.cause) for unusable in attempt.result.skipped),
     ]
 
 

@@ -16,9 +16,11 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import UnusableAudio, probe, read_clips
 from hivetone.audio.samples import Samples, to_samples
 from hivetone.codegen.project import open_project
+from hivetone.codegen.source_hash import source_hash
 from hivetone.device.comparing import Agreement, ClipComparer
+from hivetone.device.resources import ResourceLimits, ResourceUse
 from hivetone.errors import Cancelled, HivetoneError
-from hivetone.formats.messages import Checksums, Hello, Message
+from hivetone.formats.messages import Checksums, Hello, Message, Resources
 from hivetone.link.clips import DeviceClip, classify_on_device
 from hivetone.link.connection import Connection, connect
 from hivetone.link.ports import SLEEPER_WAIT_S
@@ -34,6 +36,7 @@ CLIPS_ON_A_PORT = 60
 _COUNTED_CLIPS = 2
 _MOST_SIMULATORS = 4
 _CLIPS_PER_SIMULATOR = 40
+_REAL_TIME = ResourceLimits()
 
 _Plan = dict[Path, Sequence[int]]
 
@@ -45,13 +48,18 @@ class Verification(Result):
     """None for the simulator."""
     device: Hello
     agreement: Agreement
+    source_hash: str
+    """Of the sources that the device's firmware was built from, apart from the model."""
+    use: ResourceUse
+    checks: dict[str, str | None]
+    """Why each check of the sources and of a limit failed, or None for one that passed."""
     skipped: list[UnusableAudio]
     instructions_per_clip: int | None
     """RV32IMC instructions from I2S slots to the decision, on the simulator."""
 
     @property
     def passed(self) -> bool:
-        return self.agreement.passed
+        return self.agreement.passed and not any(self.checks.values())
 
     @property
     def complete(self) -> bool:
@@ -65,7 +73,9 @@ class Verification(Result):
             "board": self.device.board,
             "chip_id": self.device.sensor,
             "firmware": self.device.firmware,
+            "source_hash": self.source_hash,
             "instructions_per_clip": self.instructions_per_clip,
+            **plain(self.use),
         }
         return {name: value for name, value in facts.items() if value is not None}
 
@@ -80,6 +90,7 @@ class Verification(Result):
             **self.device_facts(),
             "bands_rms_db": agreement.bands_rms_db,
             "stages": plain(agreement.stages),
+            "checks": self.checks,
             "skipped": [each.as_json() for each in self.skipped],
             "microphone_tested": False,
         }
@@ -92,6 +103,7 @@ def verify(
     port: str | None = None,
     every_clip: bool = False,
     peak_dbfs: float | None = None,
+    limits: ResourceLimits = _REAL_TIME,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
 ) -> Verification:
@@ -99,6 +111,8 @@ def verify(
 
     A port gets `CLIPS_ON_A_PORT` clips, spread over the files, unless `every_clip` is set. With
     `peak_dbfs`, each clip is first scaled to that peak. The microphone is not tested.
+
+    A sensor must run the project's model, be built from its sources, and keep to `limits`.
     """
     project = Path(project)
     model = open_project(project).model
@@ -108,6 +122,7 @@ def verify(
         plan = _spread(plan, CLIPS_ON_A_PORT)
     total = sum(map(len, plan.values()))
     counted: list[Samples] = []
+    cycles: list[int] = []
     comparison = None
     try:
         with ExitStack() as stack:
@@ -118,6 +133,7 @@ def verify(
             connection = connections[0]
             if connection.hello.model_id != model.id:
                 raise _other_model(project, port, connection.hello.model_id, model.id)
+            board = connection.ask(Message.RESOURCES, Resources)
             comparison = ClipComparer(model, connection.ask(Message.CHECKSUMS, Checksums).stages)
             connection.speed_up()
             clips = _clips(plan, model.front_end, peak_dbfs, skipped)
@@ -127,6 +143,9 @@ def verify(
                 progress.advance("Comparing clips", comparison.agreement.clips, total)
                 if len(counted) < _COUNTED_CLIPS:
                     counted.append(samples)
+                cycles.append(result.result.cycles)
+            # Again, now that the clips have taken their stack and heap.
+            board = connection.ask(Message.RESOURCES, Resources)
     except Cancelled:
         raise
     except HivetoneError:
@@ -135,9 +154,20 @@ def verify(
             raise
     for unusable in skipped:
         progress.note(f"Skipped {unusable}")
+    use = ResourceUse.measured(cycles, board)
+    checks = {"sources": _other_sources(project, board.source_hash)} if port else {}
+    checks |= limits.problems(use)
     instructions = instructions_per_clip(project, counted) if counted and not port else None
     return Verification(
-        model.id, port, connection.hello, comparison.agreement, skipped, instructions
+        model.id,
+        port,
+        connection.hello,
+        comparison.agreement,
+        board.source_hash,
+        use,
+        checks,
+        skipped,
+        instructions,
     )
 
 
@@ -180,6 +210,15 @@ def _other_model(project: Path, port: str | None, found: str, needed: str) -> Hi
     return HivetoneError(
         f"The sources in {project} are for model {found}, and its model file is {needed}. "
         "Run `hivetone generate` on it again."
+    )
+
+
+def _other_sources(project: Path, found: str) -> str | None:
+    if found == (needed := source_hash(project)):
+        return None
+    return (
+        f"the sensor was built from other sources ({found}) than {project} holds ({needed}), or "
+        f"for another board, wiring or uplink. Run `hivetone flash {project}`"
     )
 
 

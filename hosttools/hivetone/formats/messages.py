@@ -59,6 +59,8 @@ class Message(IntEnum):
     """`ModelPosition` and bytes of a model -> `ModelPosition` of the first byte still needed"""
     MODEL_COMMIT = 26
     """`ModelPosition` of the model's end -> `ModelCommitted`"""
+    RESOURCES = 27
+    """-> `Resources`"""
 
 
 class Outcome(IntEnum):
@@ -138,6 +140,16 @@ class Checksums(Layout):
 
 
 @dataclass(frozen=True)
+class Resources(Layout):
+    """A figure is zero where the board cannot measure it."""
+
+    source_hash: Annotated[str, Wire("s", 17)]
+    cycles_per_us: U32
+    stack_free_bytes: U32
+    lowest_free_heap_bytes: U32
+
+
+@dataclass(frozen=True)
 class ClipPosition(Layout):
     clip: U32
     """A number that the device has not just seen starts a clip."""
@@ -156,6 +168,8 @@ class ClipQuery(Layout):
 @dataclass(frozen=True)
 class ClipResult(Layout):
     frames: U32
+    cycles: U32
+    """Those that the classifier spent on the clip."""
     output: U8
     """The class's place among the model's classes."""
     label: U8

@@ -95,6 +95,10 @@ class BoardSetup(Layout):
     failing_reads: U32 = 0
     old_partitions: Flag = False
     """The partition table is that of release 0.1.0, which ends after the log."""
+    cycles_per_reading: U32 = 0
+    """How far the cycle counter moves each time it is read."""
+    stack_free_bytes: U32 = 0
+    free_heap_bytes: U32 = 0
 
 
 @dataclass(frozen=True)

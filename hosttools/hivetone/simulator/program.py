@@ -9,6 +9,7 @@ from typing import Protocol
 
 from hivetone.codegen.flags import CORE_CLANG_FLAGS
 from hivetone.codegen.layouts import layout_header
+from hivetone.codegen.source_hash import source_hash
 from hivetone.codegen.sources import CORE_FOLDER, GENERATED_FOLDER
 from hivetone.errors import InputError
 from hivetone.resources import EVERY_SOURCE, FIRMWARE, read_sources
@@ -29,6 +30,9 @@ def simulator_sources(project: Path) -> dict[str, bytes]:
     """Return the project's own core and headers, as they are on disk, with the virtual board."""
     sources = read_sources(FIRMWARE / "sim", "sim")
     sources["sim/hvt_sim_calls.h"] = layout_header("hvt_sim_calls.h", calls).encode()
+    sources["sim/hvt_source_hash.h"] = (
+        f'#define HVT_SOURCE_HASH "{source_hash(project)}"\n'.encode()
+    )
     for folder in (CORE_FOLDER, GENERATED_FOLDER):
         sources |= read_sources(project / folder, folder, EVERY_SOURCE)
     if f"{CORE_FOLDER}/uplink/hvt_radio.h" in sources:

@@ -10,6 +10,7 @@ from hivetone.cli.sensors import ports_option, print_attempts, wait_option
 from hivetone.errors import HivetoneError
 
 _SIMULATOR = "simulator"
+_COUNT = click.IntRange(min=1)
 
 
 @click.command("verify")
@@ -20,6 +21,10 @@ _SIMULATOR = "simulator"
 @click.option(
     "--peak-dbfs", type=click.FloatRange(-140, 0), help="First scale each clip to this peak."
 )
+@click.option("--max-cycles", type=_COUNT, metavar="N", help="Fail if a second takes more.")
+@click.option("--max-ms", type=_COUNT, metavar="MS", help="The same in time.  [default: 1000]")
+@click.option("--min-stack-free", type=_COUNT, metavar="BYTES", help="Fail if less stays free.")
+@click.option("--min-heap-free", type=_COUNT, metavar="BYTES", help="Fail if less stays free.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write the result as JUnit XML.")
 @wait_option
 @json_option
@@ -32,18 +37,29 @@ def command(
     junit: Path | None,
     wait_s: float,
     as_json: bool,
+    **limits: int | None,
 ) -> None:
     """Prove that the firmware agrees with the Python reference.
 
     Streams AUDIO to the sensor on --port or, without one, to a simulator built from DIR's sources.
+    Only a board can measure cycles, time, stack and heap.
     """
     from hivetone.device.junit import write_junit, write_unfinished_junit
+    from hivetone.device.resources import ResourceLimits
     from hivetone.device.verifying import Verification, verify
     from hivetone.link.fleet import Attempt, on_each
 
     if junit:
         write_unfinished_junit(ports or [_SIMULATOR], junit)
-    job = partial(verify, project, audio, every_clip=every_clip, peak_dbfs=peak_dbfs, wait_s=wait_s)
+    job = partial(
+        verify,
+        project,
+        audio,
+        every_clip=every_clip,
+        peak_dbfs=peak_dbfs,
+        limits=ResourceLimits(**limits),
+        wait_s=wait_s,
+    )
     if len(ports) > 1:
         attempts = list(on_each(ports, lambda port: job(port=port, progress=Lines(f"{port}: "))))
         if junit:
