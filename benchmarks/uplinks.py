@@ -9,10 +9,10 @@ from typing import Any
 from benchmarks.season import trained_project
 from hivetone.codegen.project import generate
 from hivetone.formats.records import RecordKind
+from hivetone.hardware.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, battery_life
 from hivetone.hardware.profiles import load_board, load_mic
 from hivetone.hardware.wiring import Hardware, assemble
 from hivetone.link.networks import network_changes
-from hivetone.season.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, battery_life
 from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Hours, charge_mah
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import Usage

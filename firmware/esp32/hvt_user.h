@@ -14,7 +14,8 @@
 extern "C" {
 #endif
 
-/* At power-on and after every sleep, so at least four times an hour. Keep it short. */
+/* At power-on and after every sleep, so at least four times an hour. Keep it short. While the
+ * battery is low, or the sensor rests after a crash, no hook runs. */
 void hvt_user_boot(void);
 
 /* After each burst of listening, with the microphone off. */
@@ -23,8 +24,9 @@ void hvt_user_after_burst(const hvt_record *burst);
 /* Just before deep sleep. Switch off whatever you switched on. */
 void hvt_user_before_sleep(void);
 
-/* Gives the log and MQTT a named value, to three decimals. False if there are too many names, if
- * the name is unusable, or if the value is not a number between -2,000,000 and 2,000,000. */
+/* Gives the log and MQTT a named value, to three decimals. The latest under each name is logged
+ * after the next burst. There may be six names, of at most 26 bytes each. False for another name,
+ * or if the value is not a number between -2,000,000 and 2,000,000. */
 bool hvt_user_set_value(const char *name, double value);
 
 #ifdef __cplusplus

@@ -27,7 +27,7 @@ def test_a_devkit_lasts_weeks_at_best_because_of_its_sleep_current():
 
 def test_always_on_is_the_awake_currents_all_day():
     life = run_json("battery", "--always-on", "--capacity-mah", 1000)
-    assert life["mah_per_day"] == pytest.approx(24 * (22 + 0.49) + 1)
+    assert life["mah_per_day"] == pytest.approx(24 * (22 + 0.6) + 1)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include "app/hvt_sensor.h"
 #include "board.h"
 #include "generated/hvt_hardware.h"
+#include "hvt_user.h"
 #include "world.h"
 
 size_t __sanitizer_get_current_allocated_bytes(void);
@@ -45,6 +46,11 @@ static void read_serial(void) {
 }
 
 void hvt_sensor_boot(void) {}
+
+bool hvt_sensor_set_value(const char *name, int32_t thousandths) {
+    say(thousandths);
+    return *name != 0;
+}
 
 uint32_t hvt_sensor_step(void) {
     const long number = atol(script[1]);
@@ -104,6 +110,8 @@ uint32_t hvt_sensor_step(void) {
     } else if (is("release")) {
         hvt_board_capture_release();
         say((long long)__sanitizer_get_current_allocated_bytes());
+    } else if (is("value")) {
+        say(hvt_user_set_value("name", strtod(script[1], NULL)));
     } else if (is("heap")) {
         say((long long)__sanitizer_get_current_allocated_bytes());
     } else if (is("write")) {

@@ -121,7 +121,7 @@ def test_the_source_hash_follows_sources_and_settings_but_not_the_model_or_line_
 def test_the_function_takes_text_and_its_result_gives_the_commands_json():
     hivetone.generate("a.json", "sensor")
     printed = generate()
-    assert hivetone.generate("a.json", "sensor").to_json().items() <= printed.items()
+    assert hivetone.generate("a.json", "sensor").to_json() == printed
 
 
 def test_a_model_no_better_than_chance_needs_force():

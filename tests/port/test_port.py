@@ -107,6 +107,11 @@ def test_held_pins_work_again_after_a_wake(firmware):
     assert firmware.calls("mic_start, idle 31, mic_read", RESET_REASON=DEEP_SLEEP) == [[1], [0]]
 
 
+def test_a_users_value_is_rounded_to_thousandths_or_refused(built):
+    script = "value 21.4996, value -0.0016, value -2e6, value 2.1e6, value nan, value -inf"
+    assert built("c3").calls(script) == [[21500, 1], [-2, 1], [-2_000_000_000, 1], [0], [0], [0]]
+
+
 def test_reset_causes(built):
     # In the order of hvt_reset_cause, and by ESP-IDF's numbers.
     kinds = [(POWER_ON, 2), (DEEP_SLEEP,), (BROWN_OUT, 14), (4, 15), (5, WATCHDOG, 7), (3, USB)]

@@ -41,7 +41,7 @@ class Firmware:
         defaults = (self.project.folder / "sdkconfig.defaults").read_text("utf-8")
         settings = re.findall(r"^CONFIG_\w+=\d+$", defaults, re.M)
         settings.append(f"CONFIG_IDF_TARGET_{self.project.hardware.board.chip.upper()}=1")
-        includes = (HERE / "idf", "include", self.src, self.src / "core")
+        includes = (HERE / "idf", "include", self.src, self.src / "core", self.src / "esp32")
         options = [*(f"-D{each}" for each in settings), *(f"-I{each}" for each in includes)]
         command = [*need_sanitizing_gcc(), *FLAGS, *CLOCK_CALLS, *options, *arguments]
         subprocess.run(command, cwd=self.folder, check=True)

@@ -11,7 +11,7 @@ from habluetooth import BluetoothServiceInfoBleak
 from hivetone.formats.records import RecordKind
 from hivetone.formats.settings import Settings
 from hivetone.formats.states import State
-from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
+from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, battery_life
 from hivetone.season.simulation import Change, Hours, battery_swap
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.radio import Surroundings

@@ -10,7 +10,7 @@ from hivetone.formats.headlines import STATE_NAMES
 from hivetone.formats.records import RecordKind, TimeQuality
 from hivetone.formats.settings import Settings
 from hivetone.formats.uplinks import EXPIRE_AFTER_S, UPLOAD_LIMIT_MS
-from hivetone.season.battery import SELF_DISCHARGE_A_MONTH, battery_life
+from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, battery_life
 from hivetone.season.logs import log_frame
 from hivetone.season.simulation import Change, Hours, Visit
 from hivetone.simulator.calls import Restart

@@ -9,6 +9,7 @@ from hivetone.codegen.folder import FileChanges, claim, fingerprint, update
 from hivetone.codegen.manifest import Manifest, read_manifest
 from hivetone.codegen.project_files import MODEL_FILE, environment_name, project_files, user_files
 from hivetone.errors import InputError
+from hivetone.hardware.battery import BatteryLife, battery_life
 from hivetone.hardware.profiles import Board, Microphone, Profile, load_board, load_mic, load_parts
 from hivetone.hardware.wiring import Hardware, assemble, parse_pins
 from hivetone.model.file import Model, load_model
@@ -34,6 +35,11 @@ class Project:
 class Generated(Project, Result):
     changes: FileChanges
 
+    @property
+    def battery(self) -> BatteryLife:
+        """On the default schedule and a 2,000 mAh cell."""
+        return battery_life(self.hardware, sample_rate=self.model.front_end.sample_rate)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "project": str(self.folder),
@@ -43,6 +49,7 @@ class Generated(Project, Result):
             "uplink": self.hardware.uplink.name.lower(),
             "pins": self.hardware.pins_in_use,
             "wiring": plain(self.hardware.wiring()),
+            "battery_days": self.battery.days,
             **plain(self.changes),
         }
 

@@ -23,8 +23,7 @@ from hivetone.paths import StrPath
 from hivetone.resources import CALIBRATION
 
 DEFAULT_BOARD: Final = "xiao-esp32c3"
-DEFAULT_MIC: Final = "ics-43434"
-FIRST_MIC: Final = "sph0645"
+DEFAULT_MIC: Final = "sph0645"
 SECOND_MIC: Final = "inmp441"
 """The default for a chip that the first does not suit."""
 MAX_PROFILE_BYTES: Final = 64 << 10
@@ -218,7 +217,7 @@ def load_board(choice: StrPath = DEFAULT_BOARD) -> Profile[Board]:
     return _load(Board, "board", choice)
 
 
-def load_mic(choice: StrPath = FIRST_MIC) -> Profile[Microphone]:
+def load_mic(choice: StrPath = DEFAULT_MIC) -> Profile[Microphone]:
     """Read a shipped microphone by its name, or a TOML file."""
     return _load(Microphone, "microphone", choice)
 
@@ -226,7 +225,7 @@ def load_mic(choice: StrPath = FIRST_MIC) -> Profile[Microphone]:
 def default_mic(board: Board) -> str:
     if board.own_microphone:
         return board.own_microphone
-    return SECOND_MIC if load_mic(FIRST_MIC).part.objection_to(board) else FIRST_MIC
+    return SECOND_MIC if load_mic(DEFAULT_MIC).part.objection_to(board) else DEFAULT_MIC
 
 
 def load_parts(

@@ -66,7 +66,6 @@ def command(
     board, microphone, pins and uplink unless you give them again.
     """
     from hivetone.codegen.project import generate
-    from hivetone.season.battery import battery_life
 
     with showing_progress() as progress:
         project = generate(
@@ -81,9 +80,8 @@ def command(
             progress=progress,
         )
     hardware = project.hardware
-    life = battery_life(hardware, sample_rate=project.model.front_end.sample_rate)
     if as_json:
-        print_json(project.to_json() | {"battery_days": life.days})
+        print_json(project.to_json())
         return
     click.echo(
         f"{project.folder} holds model {project.model.id}, "
@@ -91,7 +89,7 @@ def command(
     )
     print_table(("from", "to", ""), ((w.start, w.end, w.note) for w in hardware.wiring()))
     click.echo(f"\n{project.folder / 'wiring.svg'} shows this, with the cell and the antenna.")
-    click.echo(life)
+    click.echo(project.battery)
     click.echo("Check it with `hivetone verify`, and put it on a board with `hivetone flash`.")
     if hardware.uplink.name == "MQTT":
         click.echo("Then give it its network: `hivetone sensor configure --wifi ... --broker ...`.")
