@@ -19,6 +19,7 @@ from .errors import InputError as InputError
 from .progress import Progress as Progress
 from .reports.season import report as report
 from .season.battery import battery_life as battery_life
+from .season.diary import add_to_diary as add_to_diary
 from .season.logs import read_log as read_log
 from .simulator.server import simulate as simulate
 from .training.corpus import extract as extract

@@ -1,13 +1,16 @@
+import html
+import json
 import re
 
 import pytest
+from selenium.webdriver import ActionChains
 
-from hivetone.formats.records import Event, Record, RecordKind, TimeQuality
+from hivetone.formats.records import Event, Name, Record, RecordKind, TimeQuality, Wingbeats
 from hivetone.season.logs import add_to_log, log_frame
 from hivetone.season.summary import summarise
 from tests.support.browser import chromium
 from tests.support.commands import run, run_json
-from tests.support.diaries import Diary
+from tests.support.diaries import FIRST_DAY, Diary
 
 HOSTILE = '<script>alert("x")</script> $a_{ ' + "W" * 14
 
@@ -38,28 +41,100 @@ def test_the_page_says_it_in_words_and_needs_nothing_else(apiary):
     for words in (
         "Look for queen cells",
         "Charge or change the battery",
+        "since&nbsp;15 Apr",
         "No listening: 11 Apr to 13 Apr",
         "The supply dipped: 14 Apr",
         "a dead signal: 15 Apr to 30 Apr",
         "has not been validated",
     ):
         assert words in page
-    assert "Simulated" not in page and "<script" not in page
+    assert "Simulated" not in page and "<script>alert" not in page
     assert all(re.match("data:|#", link) for link in re.findall(r'(?:src|href)="([^"]*)', page))
 
 
-def test_the_page_fits_a_phone(apiary, tmp_path):
-    with chromium(tmp_path) as browser:
-        phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": True}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+def test_the_page_in_a_browser(apiary, tmp_path):
+    def emulate(width, scheme):
+        device = {"width": width, "height": 740, "deviceScaleFactor": 1, "mobile": width < 400}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", device)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         browser.get(apiary[1].as_uri())
+        chart = browser.find_element("css selector", ".chart")
+        browser.execute_script("arguments[0].scrollIntoView()", chart)
+        return chart.find_element("css selector", ".u-over"), chart.find_element(
+            "tag name", "output"
+        )
+
+    def brightness():
+        colour = browser.execute_script("return getComputedStyle(document.body).backgroundColor")
+        return int(re.search(r"\d+", colour)[0])
+
+    with chromium(tmp_path) as browser:
+        plot, reading = emulate(1100, "light")
+        ActionChains(browser, 0).move_to_element_with_offset(plot, 5, 0).perform()
+        assert re.fullmatch(r"16 Apr: drones 10 %, usual 10 % · .+", reading.text)
+        assert brightness() == 255
+
+        plot, reading = emulate(360, "dark")
+        box = browser.execute_script("return arguments[0].getBoundingClientRect()", plot)
+        finger = {"x": box["x"] + box["width"] * 30 / 31, "y": box["y"] + 30}
+        for kind, points in (("touchStart", [finger]), ("touchEnd", [])):
+            browser.execute_cdp_cmd(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": points}
+            )
+        assert reading.text.startswith("30 Apr: raised 30 %") and brightness() < 40
         assert browser.execute_script("return document.documentElement.scrollWidth") == 360
-        widths = browser.execute_script("return [...document.images].map(i => i.naturalWidth)")
-        assert len(widths) == 10 and all(widths)
         cards = browser.find_elements("css selector", ".state")
-        assert "Drone activity raised" in cards[0].text and cards[0].rect["y"] < 200
-        assert HOSTILE in cards[2].text
+        assert cards[0].text.startswith("Roof\nDrone activity raised") and cards[0].rect["y"] < 200
+        assert cards[2].text.startswith(HOSTILE)
+        assert len(browser.find_elements("tag name", "canvas")) == 13
         assert browser.get_log("browser") == []
+
+
+def charts_of(diary, folder):
+    """Return each chart's data by its title, the newest year's first, and the whole page."""
+    run("report", diary.write(folder / "log.csv"), "-o", folder / "page.html")
+    page, charts = (folder / "page.html").read_text(encoding="utf-8"), {}
+    for chart in map(json.loads, map(html.unescape, re.findall("data-chart='([^']*)", page))):
+        charts.setdefault(chart["title"], []).append(chart)
+    return charts, page
+
+
+def test_one_wild_day_flattens_nothing_and_is_in_the_table(tmp_path):
+    charts, page = charts_of(
+        Diary().days(20, drones=0.1).days(1, drones=0.9).days(9, 0.1), tmp_path
+    )
+    (chart,) = charts["Drone seconds per 100 bee seconds"]
+    assert 10 < chart["limits"][1] < 12
+    assert re.search("<tr><th>21\u00a0Apr<td>[^<]+<td>90.0<td>", page)
+
+
+@pytest.mark.parametrize(("skipped", "starts"), [(60, [275, 60]), (250, [456, 250])])
+def test_each_beekeeping_year_has_its_own_charts(tmp_path, skipped, starts):
+    """Bees that fly in June have their winter at New Year, and those of December on 1 July."""
+    diary = Diary().skip(skipped).days(40).skip(325).days(10)
+    found = charts_of(diary, tmp_path)[0]["Minutes heard"]
+    assert [chart["first_day"] - FIRST_DAY for chart in found] == starts
+
+
+def test_mornings_are_drawn_against_afternoons_and_hornets_are_counted(tmp_path):
+    diary = Diary().days(3, own_counts=(2, 0, 0, 0, 0))
+    morning, afternoon = [0] * 23, [0] * 23
+    morning[16], afternoon[16], afternoon[12] = 10, 30, 10
+    for hour, kind, body in (
+        (8, RecordKind.NAME, Name(0, "<i>Hornet")),
+        (10, RecordKind.WINGBEATS, Wingbeats(228 * 16, 60, 1, tuple(morning))),
+        (15, RecordKind.WINGBEATS, Wingbeats(228 * 16, 60, 1, tuple(afternoon))),
+    ):
+        record = Record(kind=kind, sequence=900 + hour, time_s=FIRST_DAY * 86_400 + hour * 3600)
+        diary.records.append(record.with_body(body))
+    charts, page = charts_of(diary, tmp_path)
+    (chart,) = charts["Share of flights by wingbeat, in Hz"]
+    shares = {each["label"]: (each["values"][12], each["values"][16]) for each in chart["series"]}
+    assert shares == {"afternoon": (25, 75), "morning": (0, 100)}
+    assert chart["labels"][round(chart["marks"][0][0])] == "228"
+    assert charts["Seconds called <i>Hornet"][0]["series"][0]["values"] == [48] * 3
+    assert "<i>Hornet" not in page
 
 
 @pytest.mark.parametrize(

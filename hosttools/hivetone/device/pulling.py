@@ -10,7 +10,6 @@ import polars as pl
 
 from hivetone.device.status import read_report
 from hivetone.files import locked
-from hivetone.formats.headlines import headline
 from hivetone.formats.records import Record, RecordKind, TimeQuality
 from hivetone.link.connection import Connection, connect
 from hivetone.link.fleet import Attempt, on_each
@@ -26,7 +25,6 @@ from hivetone.season.logs.columns import plain_name, recoded
 from hivetone.season.logs.merging import REPAIRED
 from hivetone.season.summary import summarise
 from hivetone.season.times import corrected
-from hivetone.season.wording import advice
 
 DEFAULT_LOG = "log.csv"
 
@@ -191,8 +189,6 @@ def _add(log: LogFile, fetched: Sequence[_Fetched]) -> list[Pulled]:
         result = replace(result, new_records=added)
         if hive := max(heard, key=lambda hive: hive.span[1], default=None):
             state = hive.now.state.name.lower()
-            result = replace(
-                result, state=state, headline=headline(hive.now), advice=advice(hive.now)
-            )
+            result = replace(result, state=state, headline=hive.headline, advice=hive.advice)
         results.append(result)
     return results

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 COLOURS = {"worker": "#b87400", "drone": "#1f62a8", "other": "#6b6b6b"}
 """One for each class; they stay apart for colour-blind readers."""
 
+_TEMPLATES = Path(__file__).with_name("templates")
 _PLOT_INCHES = 4.4
 """So narrow that a plot's lettering can still be read at the width of a phone."""
 
@@ -34,6 +35,16 @@ def is_page(kind: str) -> Recogniser:
 def render_page(kind: str, /, *, title: str, **data: object) -> str:
     template = _environment().get_template(f"{kind}.html")
     return template.render(kind=kind, title=title, version=__version__, **data)
+
+
+def render_part(name: str, /, **data: object) -> Markup:
+    """Return a piece of a page, from a template that extends nothing."""
+    return Markup(_environment().get_template(f"{name}.html").render(**data))
+
+
+def asset(name: str) -> Markup:
+    """Return a script or a style sheet from `templates/`, as it is."""
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
 def write_page(path: Path, kind: str, /, *, title: str, **data: object) -> None:
@@ -65,11 +76,14 @@ def embed(figure: "Figure", description: str) -> Markup:
 
 @cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals["asset"] = asset
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
+    return environment

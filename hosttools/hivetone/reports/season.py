@@ -1,152 +1,169 @@
-"""The season, hive by hive, as one page."""
+"""The season, hive by hive, as one page. Its parts can also be rendered alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from datetime import date
 from pathlib import Path
+from typing import Any
 
-from hivetone.errors import InputError
+from markupsafe import Markup
+
 from hivetone.files import check_output
-from hivetone.formats.headlines import headline
-from hivetone.formats.messages import MicFault
-from hivetone.formats.records import Event, Record, TimeQuality
-from hivetone.formats.states import State
+from hivetone.formats.headlines import STATE_NAMES
+from hivetone.paths import StrPath, StrPaths
 from hivetone.progress import QUIET, Progress
-from hivetone.reports import season_plots
-from hivetone.reports.page import is_page, write_page
-from hivetone.season.logs import read_log
-from hivetone.season.summary import HiveSeason, Span, day_of, spans, summarise
-from hivetone.season.wording import date_of, share_of
-
-MAX_HIVES = 500
+from hivetone.reports import season_charts
+from hivetone.reports.page import is_page, render_part, write_page
+from hivetone.reports.season_days import Days, day_text, days_of, years_of
+from hivetone.reports.season_troubles import troubles
+from hivetone.results import Result
+from hivetone.season.dates import day_number
+from hivetone.season.diary import Finding
+from hivetone.season.overview import HiveOverview, SeasonOverview, read_season
+from hivetone.season.summary import URGENCY, HiveSeason, Span, spans
+from hivetone.season.wording import share_of
 
 _KIND = "season"
-_MOST_SPANS = 5
-_FAULT_NAMES = {
-    MicFault.NO_DATA: "no data from the microphone",
-    MicFault.DEAD: "a dead signal",
-    MicFault.CLIPPING: "clipping",
-    MicFault.WRONG_RATE: "a wrong sample rate",
-    MicFault.OVERRUN: "lost samples",
-}
-_EVENT_NAMES = {
-    Event.RESET: "Restarted",
-    Event.BROWN_OUT: "The supply dipped",
-    Event.LOW_BATTERY: "Low battery",
-}
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_RECENT_DAYS = 21
 
 
 @dataclass(frozen=True)
-class SeasonReport:
+class SeasonReport(Result):
     page: Path
-    hives: list[HiveSeason]
-    """Those that need a visit come first."""
+    overview: SeasonOverview
+
+    @property
+    def hives(self) -> list[HiveSeason]:
+        """Those that need a visit come first."""
+        return [hive.season for hive in self.overview.hives]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"page": str(self.page), **self.overview.to_json()}
 
 
 def report(
-    logs: Sequence[Path], output: Path, *, simulated: bool = False, progress: Progress = QUIET
+    logs: StrPaths,
+    output: StrPath,
+    *,
+    diary: StrPath | None = None,
+    from_date: date | None = None,
+    to_date: date | None = None,
+    simulated: bool = False,
+    progress: Progress = QUIET,
 ) -> SeasonReport:
-    """Write the page for logs that `sensor pull` or `classify` wrote. They may overlap."""
-    check_output(output, is_page(_KIND))
-    progress.advance("Reading logs")
-    log = read_log(logs, progress=progress)
-    if log.is_empty():
-        raise InputError(
-            f"There are no records in {', '.join(map(str, logs))}. "
-            "Let the sensor listen for an afternoon, and run `hivetone sensor pull` again."
-        )
-    if (count := len({a or b for a, b in log["hive", "sensor"].unique().rows()})) > MAX_HIVES:
-        raise InputError(
-            f"The logs name {count:,} hives, and a page holds {MAX_HIVES}. Report fewer at a time."
-        )
-    progress.advance("Working out the drone index")
-    hives = summarise(log, progress)
-    scale = season_plots.Scale.of(hives)
-    sections = []
+    """Write the page for logs that `pull` or `classify` wrote. They may overlap.
+
+    The hives are judged as they stood on `to_date`. Days before `from_date` count, and are hidden.
+    """
+    page = Path(output)
+    check_output(page, is_page(_KIND))
+    overview = read_season(
+        logs, diary=diary, from_date=from_date, to_date=to_date, progress=progress
+    )
+    write_season_page(overview, page, simulated=simulated, progress=progress)
+    return SeasonReport(page, overview)
+
+
+def write_season_page(
+    overview: SeasonOverview, page: Path, *, simulated: bool = False, progress: Progress = QUIET
+) -> None:
+    hives, sections = overview.hives, []
     for done, hive in enumerate(hives):
         progress.advance("Drawing", done, len(hives))
-        sections.append(_section(hive, scale, len(hives) > 1))
+        sections.append(render_hive(hive))
+    year = years_of(overview.span, [hive.season for hive in hives])[-1]
+    states = {day.state for hive in hives for day in hive.season.days if day.day >= year[0]}
     write_page(
-        output,
+        page,
         _KIND,
         title="A simulated season" if simulated else "Drone activity",
         simulated=simulated,
-        first=_date(scale.span[0], year=True),
-        last=_date(scale.span[1], year=True),
-        hives=sections,
-        legend=season_plots.state_legend(hives),
+        span=_span_text(overview.span),
+        cards=[render_card(hive, f"#hive-{number}") for number, hive in enumerate(hives, 1)],
+        rows=[_facts(hive) | {"strip": _strip(hive, year)} for hive in hives],
+        strip_ends=[day_text(day, year=True) for day in year],
+        legend={state.name.lower(): STATE_NAMES[state] for state in URGENCY if state in states},
+        score=render_score(overview),
+        sections=sections,
     )
-    return SeasonReport(output, hives)
 
 
-def _section(hive: HiveSeason, scale: season_plots.Scale, several: bool) -> dict[str, object]:
-    now, battery_mv = hive.now, hive.battery_mv
-    cautions = []
-    if hive.bursts and _is_doubtful(hive.bursts[-1]):
-        cautions.append("The clock was in doubt; any contact with a computer sets it.")
+def render_card(hive: HiveOverview, link: str) -> Markup:
+    """Return the hive's state and advice. It needs the styles of `season.css`."""
+    return render_part("season_card", hive=_facts(hive), link=link)
+
+
+def render_hive(hive: HiveOverview) -> Markup:
+    """Return the hive's charts, tables and faults. They need `charts.js`, and its library."""
+    years = [days_of(hive, span) for span in reversed(years_of(hive.span, [hive.season]))]
+    return render_part(
+        "season_hive",
+        hive=_facts(hive),
+        years=[_year(days) for days in years if days.has_records],
+        troubles=troubles(hive),
+    )
+
+
+def render_score(overview: SeasonOverview) -> Markup:
+    """Return the advice against the diary, and the notes on what could not be used."""
+    return render_part("season_score", score=overview.score, notes=overview.notes)
+
+
+def _year(days: Days) -> dict[str, object]:
+    return {
+        "title": _span_text(days.span),
+        "charts": season_charts.charts(days),
+        "upkeep": season_charts.upkeep_charts(days),
+        "has_diary": bool(days.entries),
+        "table": season_charts.table(days),
+    }
+
+
+def _facts(hive: HiveOverview) -> dict[str, object]:
+    season, now = hive.season, hive.season.now
+    cautions = [
+        f"Diary, {day_text(day_number(entry.date))}: {entry.text}"
+        for entry in hive.entries
+        if entry.finding in (Finding.QUEEN_CELLS, Finding.SWARM)
+        and day_number(entry.date) > now.day - _RECENT_DAYS
+    ][-1:]
+    if season.log["time_quality"][-1] in ("lost", "doubtful"):
+        cautions.append("The clock was in doubt. A computer with the right time sets it.")
+    hornet_s = sum(day.hornet_s for day in season.days[-7:] if day.day > now.day - 7)
     return {
         "name": hive.name,
-        "sensors": [sensor for sensor in hive.sensors if sensor],
-        "colour": season_plots.state_colour(now),
-        "headline": headline(now),
-        "advice": "" if now.state == State.NORMAL and several else hive.advice,
+        "apiary": season.apiary,
+        "sensors": [sensor for sensor in season.sensors if sensor],
+        "state": now.state.name.lower(),
+        "quiet": bool(hive.quieted_by),
+        "headline": season.headline,
+        "advice": hive.advice,
         "cautions": cautions,
-        "as_of": _date(now.day),
-        "since": _date(hive.since) if hive.needs_action and hive.since < now.day else "",
-        "index": _percent(hive.recent_index),
+        "as_of": day_text(now.day),
+        "since": day_text(season.since) if hive.needs_action and season.since < now.day else "",
+        "index": _percent(season.recent_index),
         "baseline": _percent(share_of(now.baseline_bp)),
-        "battery": f"{battery_mv / 1000:.2f} V" if battery_mv else "",
-        "flying_days": sum(day.flying for day in hive.days),
-        "index_plot": season_plots.daily_index(hive, scale),
-        "heat_map": season_plots.heat_map(hive, scale),
-        "strip": season_plots.state_strip(hive, scale),
-        "upkeep_plots": season_plots.upkeep(hive, scale),
-        "troubles": _troubles(hive),
+        "hornet_s": hornet_s,
+        "battery": f"{season.battery_mv / 1000:.2f}\u00a0V" if season.battery_mv else "",
     }
 
 
-def _is_doubtful(record: Record) -> bool:
-    return record.time_quality in (TimeQuality.LOST, TimeQuality.DOUBTFUL)
+def _strip(hive: HiveOverview, year: Span) -> list[tuple[float, float, str]]:
+    """Return the runs of one state: start and width in per cent of the year's days, and state."""
+    first, count = year[0], year[1] + 1 - year[0]
+    days = [day for day in hive.season.days if day.day >= first]
+    return [
+        (
+            round(100 * (a - first) / count, 2),
+            round(100 * (b + 1 - a) / count, 2),
+            state.name.lower(),
+        )
+        for state in dict.fromkeys(day.state for day in days)
+        for a, b in spans(day.day for day in days if day.state == state)
+    ]
 
 
-def _troubles(hive: HiveSeason) -> list[str]:
-    changes = list(pairwise(hive.bursts))
-    found = {
-        "Microphone in doubt": spans(
-            day.day for day in hive.days if day.state == State.CHECK_MICROPHONE
-        ),
-        "No listening": hive.gaps,
-        **{
-            f"Seconds dropped for {name}": spans(
-                day_of(each) for each in hive.bursts if each.faults & fault.value
-            )
-            for fault, name in _FAULT_NAMES.items()
-        },
-        **{
-            # The first record is the mounting, which is no trouble.
-            name: spans(day_of(each) for each in hive.records[1:] if each.events & event.value)
-            for event, name in _EVENT_NAMES.items()
-        },
-        "Times in doubt": spans(day_of(each) for each in hive.bursts if _is_doubtful(each)),
-        "New model": spans(day_of(b) for a, b in changes if a.model_id_bits != b.model_id_bits),
-        "New calibration or hours": spans(day_of(b) for a, b in changes if a.setup != b.setup),
-    }
-    lines = [f"{name}: {_listed(days)}." for name, days in found.items() if days]
-    if hive.undated:
-        lines.append(f"Left out, because the clock had never been set: {hive.undated:,} records.")
-    return lines
-
-
-def _listed(found: Sequence[Span]) -> str:
-    texts = [_date(a) if a == b else f"{_date(a)} to {_date(b)}" for a, b in found[-_MOST_SPANS:]]
-    earlier = len(found) - len(texts)
-    return ", ".join(texts) + (f", and {earlier} more before" if earlier else "")
-
-
-def _date(day: int, *, year: bool = False) -> str:
-    date = date_of(day)
-    return f"{date.day}\u00a0{_MONTHS[date.month - 1]}" + (f" {date.year}" if year else "")
+def _span_text(span: Span) -> str:
+    return " to ".join(dict.fromkeys(day_text(day, year=True) for day in span))
 
 
 def _percent(share: float | None) -> str:

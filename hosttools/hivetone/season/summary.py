@@ -13,13 +13,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hivetone.formats.headlines import headline
-from hivetone.formats.records import MOST_OWN_CLASSES, Event, Record, RecordKind
+from hivetone.formats.records import MOST_OWN_CLASSES, Event, RecordKind
 from hivetone.formats.settings import NO_BATTERY_MV, RECOVERED_BATTERY_MV
 from hivetone.formats.states import Cause, Notice, State, Verdict
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
 from hivetone.season.index import judge_apiary
 from hivetone.season.logs import stored_records
+from hivetone.season.logs.columns import LOCAL_TIME_S
 from hivetone.season.wording import advice, date_of, verdict_facts
 
 Span = tuple[int, int]
@@ -45,17 +46,8 @@ _EVENING_S = 18 * 3600
 _STOPPED_AFTER_DAYS = 2
 
 _TIME_S = pl.col("time_utc").dt.epoch("s")
-_LOCAL_S = (_TIME_S + 60 * pl.col("utc_offset_min").cast(pl.Int64)).clip(0)
 _IS_DATED = _TIME_S >= _FIRST_REAL_TIME_S
 _IS_BURST = pl.col("kind").is_in(["listened", "control"])
-
-
-def local_time_s(record: Record) -> int:
-    return max(0, record.time_s + 60 * record.utc_offset_min)
-
-
-def day_of(record: Record) -> int:
-    return local_time_s(record) // _DAY_S
 
 
 def spans(days: Iterable[int]) -> list[Span]:
@@ -78,14 +70,6 @@ class HiveSeason(Result):
     """How many other hives of its apiary were heard on its last day."""
     should_reach: int = 0
     """The day up to which the logs show that it should have been heard."""
-
-    @cached_property
-    def records(self) -> list[Record]:
-        return [Record.unpack(each.tobytes()) for each in stored_records(self.log)]
-
-    @cached_property
-    def bursts(self) -> list[Record]:
-        return [record for record in self.records if record.kind == RecordKind.LISTENED]
 
     @cached_property
     def span(self) -> Span:
@@ -158,7 +142,7 @@ class HiveSeason(Result):
 
     @cached_property
     def _local_s(self) -> NDArray[np.int64]:
-        return self.log.select(_LOCAL_S).to_series().to_numpy()
+        return self.log.select(LOCAL_TIME_S).to_series().to_numpy()
 
     @property
     def _last_verdict(self) -> Verdict:
@@ -223,7 +207,7 @@ def _rank(hive: HiveSeason) -> tuple[object, ...]:
 def _newest_day(log: pl.DataFrame) -> int:
     """A time in doubt may be far in the future, and must not make the other hives look stopped."""
     is_sure = ~pl.col("time_quality").is_in(["lost", "doubtful"])
-    return int(log.select(_LOCAL_S.filter(is_sure).max()).item() or 0) // _DAY_S
+    return int(log.select(LOCAL_TIME_S.filter(is_sure).max()).item() or 0) // _DAY_S
 
 
 def _series(log: pl.DataFrame) -> Iterator[HiveSeason]:

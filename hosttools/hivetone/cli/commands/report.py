@@ -1,49 +1,62 @@
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 
-if TYPE_CHECKING:
-    from hivetone.season.summary import HiveSeason
+
+def _date(context: click.Context, option: click.Parameter, text: str | None) -> date | None:
+    if text is None:
+        return None
+    from hivetone.season.dates import day_comes_first, parse_time
+
+    day_first = day_comes_first([text])
+    if day_first is None or not (time := parse_time(text, day_first)):
+        raise click.BadParameter(f"{text!r} is not a clear date. Write it like 2027-05-14.")
+    return time.date()
 
 
 @click.command("report")
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="The HTML page.")
+@click.option(
+    "--diary",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV of date, hive, event and note. The advice is scored against it.",
+)
+@click.option("--from", "from_date", callback=_date, metavar="DATE", help="Hide earlier days.")
+@click.option(
+    "--to", "to_date", callback=_date, metavar="DATE", help="Judge the hives as on this day."
+)
 @json_option
-def command(logs: tuple[Path, ...], output: Path, as_json: bool) -> None:
-    """Show the season, hive by hive, on one page.
+def command(
+    logs: tuple[Path, ...],
+    output: Path,
+    diary: Path | None,
+    from_date: date | None,
+    to_date: date | None,
+    as_json: bool,
+) -> None:
+    """Show which hive to open, and the season hive by hive, on one page.
 
     Each LOG is a CSV from `sensor pull` or `classify`. A record that is in several counts once.
-    With --json, each hive's daily index is printed too.
+    With --json, each hive's days are printed too.
     """
-    from hivetone.formats.headlines import headline
     from hivetone.reports.season import report
-    from hivetone.season.wording import advice, date_of
+    from hivetone.season.wording import date_of
 
     with showing_progress() as progress:
-        result = report(logs, output, progress=progress)
+        result = report(
+            logs, output, diary=diary, from_date=from_date, to_date=to_date, progress=progress
+        )
     if as_json:
-        print_json({"page": result.page, "hives": [_facts(hive) for hive in result.hives]})
+        print_json(result.to_json())
         return
-    for hive in result.hives:
-        now = hive.now
-        click.echo(f"{hive.name}, {date_of(now.day)}: {headline(now)}. {advice(now)}")
+    for hive in result.overview.hives:
+        season = hive.season
+        click.echo(f"{hive.name}, {date_of(season.now.day)}: {season.headline}. {hive.advice}")
+    if score := result.overview.score:
+        click.echo(f"Against the diary. {score.summary}")
     click.echo(f"Wrote {result.page}.")
-
-
-def _facts(hive: "HiveSeason") -> dict[str, object]:
-    from hivetone.season.wording import advice, date_of, verdict_facts
-
-    return {
-        "hive": hive.name,
-        "sensors": hive.sensors,
-        **verdict_facts(hive.now),
-        "since": date_of(hive.since),
-        "advice": advice(hive.now),
-        "battery_mv": hive.battery_mv,
-        "gaps": [[date_of(first), date_of(last)] for first, last in hive.gaps],
-        "days": [verdict_facts(day) for day in hive.days],
-    }

@@ -15,6 +15,7 @@ import polars as pl
 
 from hivetone.errors import InputError
 from hivetone.formats.records import WINGBEAT_BINS
+from hivetone.season.dates import NUMERIC_DATE, day_comes_first, parse_time
 from hivetone.season.logs.columns import (
     COLUMNS,
     HEARD,
@@ -33,7 +34,6 @@ from hivetone.tables import Row, Table, plain_cell
 
 # R and pandas write the last few.
 _EMPTY = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "<NA>"))
-_NUMERIC_DATE = r"^\s*(\d\d?)([./-]) ?(\d\d?)[./-] ?\d\d(?:\d\d)?\b"
 _MINUTES_AND_SECONDS = re.compile(r"(?<=\d):([0-5]\d)(?::([0-5]\d))?")
 _ROWS_THAT_SHOW_THE_DECIMAL_MARK = 200
 _BINS = rf"[0-9]{{1,6}}(?: [0-9]{{1,6}}){{{WINGBEAT_BINS - 1}}}"
@@ -143,36 +143,20 @@ class CellReader:
         return time.replace(tzinfo=time.tzinfo or UTC)
 
     def _parsed(self, text: str) -> datetime:
-        from dateutil import parser
-
-        day_first = bool(re.match(_NUMERIC_DATE, text)) and self._day_comes_first
-        try:
-            # The parser fills in what a cell lacks, which two different defaults bring to light.
-            time, check = (
-                parser.parse(text[:80], default=default, dayfirst=day_first, tzinfos=_utc)
-                for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-            )
-            if time == check and abs(time.utcoffset() or timedelta()) < timedelta(1):
-                return time
-        except (ValueError, ArithmeticError):
-            pass
-        raise _Needs("a date and time such as 2027-05-01T14:30:00Z")
-
-    @cached_property
-    def _day_comes_first(self) -> bool:
-        dates = {
-            date
-            for block in self._whole_file()
-            for date in block["time_utc"].str.extract_groups(_NUMERIC_DATE).struct.unnest().rows()
-            if date[0]
-        }
-        day_first = any(int(first) > 12 or mark == "." for first, mark, _ in dates)
-        if day_first == any(int(second) > 12 for *_, second in dates):
+        day_first = self._day_comes_first if re.match(NUMERIC_DATE, text) else False
+        if day_first is None:
             raise _Needs(
                 "the table does not show whether the day or the month comes first, so a date such "
                 "as 2027-05-01"
             )
-        return day_first
+        if time := parse_time(text, day_first):
+            return time
+        raise _Needs("a date and time such as 2027-05-01T14:30:00Z")
+
+    @cached_property
+    def _day_comes_first(self) -> bool | None:
+        dates = (block["time_utc"].str.extract(NUMERIC_DATE) for block in self._whole_file())
+        return day_comes_first({date for each in dates for date in each.unique().drop_nulls()})
 
 
 def with_numbers(log: pl.DataFrame) -> pl.DataFrame:
@@ -208,10 +192,3 @@ def _in_usual_spelling(column: Column) -> pl.Expr:
         value = cells.cast(column.dtype, strict=False)
         return pl.when(value.is_between(least, most)).then(value)
     return cells.fill_null("")
-
-
-def _utc(name: str | None, offset_s: int | None) -> int:
-    """Keep the parser from looking a zone's name up on this computer."""
-    if name and offset_s is None:
-        raise ValueError(name)
-    return offset_s or 0

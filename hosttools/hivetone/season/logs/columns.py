@@ -17,6 +17,7 @@ TIME_SPELLING: Final = "%Y-%m-%dT%H:%M:%SZ"
 HISTOGRAM: Final = pl.List(pl.Int32)
 COUNT_COLUMNS: Final = tuple(field.column for field in RECORD_FIELDS if field.member == "counts")
 HEARD: Final = pl.sum_horizontal(*COUNT_COLUMNS, "dropped_s").alias("heard_s")
+LOCAL_TIME_S: Final = (pl.col("time_utc").dt.epoch("s") + 60 * pl.col("utc_offset_min")).clip(0)
 
 
 @dataclass(frozen=True)
