@@ -1,5 +1,6 @@
 """Putting the paper's recordings into a folder that `train` and `study` can read."""
 
+import os
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from hivetone.audio.finding import walk
 from hivetone.audio.unpacking import ARCHIVE_SUFFIXES, archive_stem, require_space, unpack
 from hivetone.audio.zenodo import RemoteFile, fetch, has_checksum, read_record
 from hivetone.errors import InputError
-from hivetone.files import check_output, write_output
+from hivetone.files import check_folder, check_output, write_output
+from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
 
@@ -35,12 +37,12 @@ class Download(Result):
     """Archives of another kind, or inside an archive."""
 
 
-def download(folder: Path, *, server: str = ZENODO, progress: Progress = QUIET) -> Download:
+def download(folder: StrPath, *, server: str | None = None, progress: Progress = QUIET) -> Download:
     """Fetch and unpack what `folder` lacks. Nothing that is there is replaced."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a folder is needed. Use another name.")
+    folder = Path(folder)
+    check_folder(folder)
     progress.advance("Asking Zenodo for the record")
-    record = read_record(server)
+    record = read_record(server or os.environ.get("HIVETONE_ZENODO_URL") or ZENODO)
     missing = [remote for remote in record.files if not _is_there(remote, folder)]
     folder.mkdir(parents=True, exist_ok=True)
     check_output(folder / CREDIT_FILE, _is_credit)

@@ -1,6 +1,7 @@
 """The paper's record on Zenodo: its description, and its files by way of pooch."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,6 @@ import requests
 from pydantic import AfterValidator, AliasPath, BaseModel, Field, ValidationError
 
 from hivetone import __version__
-from hivetone.audio.unpacking import safe_parts
 from hivetone.errors import HivetoneError, InputError, first_problem
 from hivetone.progress import Progress
 
@@ -29,7 +29,7 @@ def _printable(text: str) -> str:
 
 
 def _bare_name(name: str) -> str:
-    if safe_parts(name) != (name,) or name.startswith(".") or not name.isprintable():
+    if not re.fullmatch(r"[^./\\:][^/\\:]*", name) or not name.isprintable():
         raise ValueError(f"{name!r} is not a plain file name")
     return name
 
@@ -48,7 +48,7 @@ class Creator(BaseModel):
     name: _Text
 
 
-class Record(BaseModel):
+class ZenodoRecord(BaseModel):
     """What is used of the answer to GET /api/records/ID."""
 
     doi: _Text = f"10.5281/zenodo.{RECORD_ID}"
@@ -64,7 +64,7 @@ class Record(BaseModel):
         return f"{names} ({self.date[:4]}). {self.title}. Zenodo. https://doi.org/{self.doi}"
 
 
-def read_record(server: str) -> Record:
+def read_record(server: str) -> ZenodoRecord:
     if not server.startswith(("http://", "https://")):
         raise InputError(f"The server is {server!r}, and must start with https:// or http://.")
     url = f"{server.rstrip('/')}/api/records/{RECORD_ID}"
@@ -74,7 +74,7 @@ def read_record(server: str) -> Record:
         )
         answer.raise_for_status()
     try:
-        return Record.model_validate_json(answer.content)
+        return ZenodoRecord.model_validate_json(answer.content)
     except ValidationError as error:
         raise HivetoneError(
             f"{url} did not answer with a Zenodo record that has open files "

@@ -20,15 +20,13 @@ from hivetone.reports.tables import shortened
 def command(folder: Path, server: str | None, as_json: bool) -> None:
     """Get the paper's worker and drone recordings from Zenodo (record 10359686)."""
     with showing_progress() as progress:
-        from hivetone.audio.download import CREDIT_FILE, ZENODO, download
-        from hivetone.dataset.survey import survey
+        from hivetone.audio.download import CREDIT_FILE
+        from hivetone.dataset.published import download
 
-        result = download(folder, server=ZENODO if server is None else server, progress=progress)
-    found = survey(folder)
-    counts = found.files_by_class
-    usable = counts["worker"] and counts["drone"]
+        result = download(folder, server=server, progress=progress)
+    counts = result.files_by_class
     if as_json:
-        print_json(result.to_json() | found.to_json())
+        print_json(result.to_json())
     else:
         click.echo(f"Credit: {result.credit}\nLicence: {result.licence or 'none is named'}")
         click.echo(f"Both are kept in {folder / CREDIT_FILE}.\n")
@@ -38,14 +36,14 @@ def command(folder: Path, server: str | None, as_json: bool) -> None:
         _list(
             "These files have no label. Start their names with worker or drone, or list them in a "
             "labels.csv (--json names them all):",
-            found.unlabelled,
+            result.unlabelled,
         )
         _list("These archives need unpacking with another tool:", result.still_packed)
-        if usable:
+        if result.can_train:
             click.echo(f'\nNext: hivetone train "{folder}" -o model.json')
         else:
             print_warning(["Training needs both worker and drone files."])
-    if not usable or found.unlabelled or result.still_packed:
+    if not result.can_train or result.unlabelled or result.still_packed:
         raise click.exceptions.Exit(1)
 
 

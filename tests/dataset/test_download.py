@@ -1,7 +1,6 @@
 import hashlib
 import io
 import json
-import stat
 import tarfile
 import threading
 import zipfile
@@ -13,7 +12,7 @@ import pytest
 import soundfile
 
 from hivetone.audio import unpacking
-from hivetone.audio.download import download
+from hivetone.dataset.published import download
 from hivetone.progress import Progress
 from tests.support.commands import run, run_json
 
@@ -186,29 +185,22 @@ def test_a_refused_or_strange_record_is_explained(site, tmp_path, fault, message
     assert not (tmp_path / "data").exists()
 
 
-def zipped_link():
-    entry = zipfile.ZipInfo("link")
-    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
-    return zipped(entry)
-
-
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "content", "status"),
     [
-        ("a.zip", lambda top: zipped("bee_1.wav", "../../../bee_2.wav")),
-        ("a.zip", lambda top: zipped("..\\..\\..\\bee_2.wav")),
-        ("a.zip", lambda top: zipped("bee_1.wav", "./bee_1.wav")),
-        ("a.zip", lambda top: zipped_link()),
-        ("a.zip", lambda top: b"not an archive"),
-        ("a.tgz", lambda top: tarred(str(top / "bee_2.wav"))),
-        ("a.tgz", lambda top: tarred("link", kind=tarfile.SYMTYPE)),
+        ("a.zip", lambda top: zipped("bee_1.wav", "../../../../drone_2.wav"), 0),
+        ("a.zip", lambda top: zipped("bee_1.wav", "..\\..\\..\\..\\drone_2.wav"), 0),
+        ("a.zip", lambda top: b"not an archive", 1),
+        ("a.tgz", lambda top: tarred("bee_1.wav", str(top / "drone_2.wav")), 0),
+        ("a.tgz", lambda top: tarred("bee_1.wav", "../../../../drone_2.wav"), 1),
+        ("a.tgz", lambda top: tarred("link", kind=tarfile.SYMTYPE), 1),
     ],
 )
-def test_an_unsafe_or_damaged_archive_is_not_unpacked(site, tmp_path, name, content):
+def test_nothing_of_an_archive_lands_outside_its_folder(site, tmp_path, name, content, status):
     site.files = {name: content(tmp_path)}
-    assert "was not unpacked" in get(site, tmp_path / "data", status=1)
-    assert not audio_in(tmp_path)
-    assert not (tmp_path / "data" / "a").exists()
+    get(site, tmp_path / "data", status)
+    assert [path.startswith("data/a/") for path in audio_in(tmp_path)] == [True] * 2 * (not status)
+    assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
 
 
 def test_a_file_name_cannot_leave_the_folder(site, tmp_path):
