@@ -1,7 +1,8 @@
-from .audio.download import download as download
 from .classifying.classify import classify as classify
 from .codegen.library import export as export
 from .codegen.project import generate as generate
+from .dataset.published import download as download
+from .dataset.taps import add_tap as add_tap
 from .demonstration import demo as demo
 from .device.calibrating import calibrate as calibrate
 from .device.configuring import configure as configure
@@ -9,6 +10,7 @@ from .device.flashing import flash as flash
 from .device.microphone import mic_test as mic_test
 from .device.platformio import build as build
 from .device.pulling import pull as pull
+from .device.recording import RecordingControls as RecordingControls
 from .device.recording import record as record
 from .device.status import read_status as read_status
 from .device.updating import send_model as send_model
