@@ -18,6 +18,7 @@ BENCHMARKS = (
     "season",
     "season_audio",
     "uplinks",
+    "storage",
 )
 
 

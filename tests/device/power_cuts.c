@@ -160,6 +160,29 @@ static void cut_settings_after(int writes) {
     }
 }
 
+static bool flash_holds(const char *text) {
+    static char image[HVT_SETTINGS_AREA_BYTES];
+    CHECK(hvt_board_flash_read(HVT_AREA_SETTINGS, 0, image, sizeof image));
+    for (size_t at = 0; at + strlen(text) <= sizeof image; at++) {
+        cuts += memcmp(image + at, text, strlen(text)) == 0;
+    }
+    return cuts > 0;
+}
+
+/* Gives the number of copies that are left of a secret that was replaced, and then removed. */
+static void forget_secret_after(int writes) {
+    static char long_text[5000];
+    memset(long_text, 'x', sizeof long_text - 1);
+    CHECK(put(2, long_text) && put(200, "first secret"));
+    for (int i = 0; i < writes; i++) {
+        CHECK(put(1, "name"));
+    }
+    CHECK(flash_holds("first secret") && put(200, "second secret") && put(1, "name"));
+    cuts = 0;
+    CHECK(!flash_holds("first secret") && put(200, "") && reads(1, "name"));
+    flash_holds("secret");
+}
+
 int main(int count, char **arguments) {
     CHECK(count == 3);
     if (strcmp(arguments[1], "log") == 0) {
@@ -168,6 +191,8 @@ int main(int count, char **arguments) {
         sag_log_at((uint32_t)atol(arguments[2]));
     } else if (strcmp(arguments[1], "grow") == 0) {
         grow_log_from((uint32_t)atol(arguments[2]));
+    } else if (strcmp(arguments[1], "forget") == 0) {
+        forget_secret_after(atoi(arguments[2]));
     } else {
         cut_settings_after(atoi(arguments[2]));
     }

@@ -45,3 +45,8 @@ def test_a_ring_of_the_released_size_stays_whole_while_it_grows(cuts, records):
 @pytest.mark.parametrize("rounds", [0, 4])
 def test_a_setting_is_the_old_one_or_the_new_one(cuts, rounds):
     assert cuts("settings", rounds) > 2 * SECTOR
+
+
+@pytest.mark.parametrize("writes", [0, 3, 20])
+def test_a_secret_that_is_replaced_or_removed_is_in_no_older_page(cuts, writes):
+    assert cuts("forget", writes) == 0

@@ -3,6 +3,7 @@
 
 #include "board.h"
 #include "dsp/hvt_crc.h"
+#include "formats/hvt_settings.h"
 
 #define STORE_VERSION 1
 #define PAGE_BYTES (2 * HVT_SECTOR_BYTES)
@@ -59,7 +60,7 @@ static uint32_t pass_over(uint32_t offset, uint32_t size, page_header *copy) {
     return crc;
 }
 
-static uint32_t sealed(uint32_t entries_crc, const page_header *page) {
+static uint32_t page_crc(uint32_t entries_crc, const page_header *page) {
     return hvt_crc32(entries_crc, page, offsetof(page_header, crc));
 }
 
@@ -72,7 +73,7 @@ static page_header newest_page(void) {
             page.generation > newest.generation && page.size >= sizeof page &&
             page.size <= PAGE_BYTES &&
             page.crc ==
-                sealed(pass_over(start + sizeof page, page.size - sizeof page, NULL), &page)) {
+                page_crc(pass_over(start + sizeof page, page.size - sizeof page, NULL), &page)) {
             newest = page;
         }
     }
@@ -97,6 +98,20 @@ hvt_lookup hvt_store_read(uint16_t key, void *value, size_t capacity, size_t *si
     return flash_failed ? HVT_UNREADABLE : copied > 0 ? HVT_FOUND : HVT_ABSENT;
 }
 
+/* Older pages hold the older values. A page's start goes last, since that shows it is in use. */
+static bool erase_all_but(const page_header *page) {
+    for (uint32_t start = 0; start < HVT_SETTINGS_AREA_BYTES; start += PAGE_BYTES) {
+        uint32_t first_entry;
+        if (start != page_start(page) &&
+            fetch(start + sizeof *page, &first_entry, sizeof first_entry) &&
+            first_entry != UINT32_MAX) {
+            flash_failed = !hvt_board_flash_erase(HVT_AREA_SETTINGS, start + HVT_SECTOR_BYTES) ||
+                           !hvt_board_flash_erase(HVT_AREA_SETTINGS, start);
+        }
+    }
+    return !flash_failed;
+}
+
 bool hvt_store_write(uint16_t key, const void *value, size_t size) {
     const page_header old = newest_page();
     page_header page = {STORE_VERSION, sizeof page, old.generation + 1, 0};
@@ -116,8 +131,9 @@ bool hvt_store_write(uint16_t key, const void *value, size_t size) {
         append(&page, &entry, sizeof entry);
         append(&page, value, size);
     }
-    page.crc = sealed(page.crc, &page);
+    page.crc = page_crc(page.crc, &page);
     return !flash_failed &&
            hvt_board_flash_write(HVT_AREA_SETTINGS, page_start(&page), &page, sizeof page) &&
-           newest_page().generation == page.generation;
+           newest_page().generation == page.generation &&
+           (key < HVT_FIRST_SECRET_KEY || erase_all_but(&page));
 }

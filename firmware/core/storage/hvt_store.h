@@ -9,7 +9,8 @@
  * stored. After HVT_UNREADABLE, `value` holds anything. */
 HVT_MUST_CHECK hvt_lookup hvt_store_read(uint16_t key, void *value, size_t capacity, size_t *size);
 
-/* An empty value removes the key. False if the flash fails, or all values together pass 8 KB. */
+/* An empty value removes the key. A secret's old value is erased from the flash. False if the flash
+ * fails, or all values together pass 8 KB. */
 bool hvt_store_write(uint16_t key, const void *value, size_t size);
 
 #endif

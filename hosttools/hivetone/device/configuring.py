@@ -80,6 +80,8 @@ def configure(
             store_network(connection, network)
         if old.hive and wanted.hive != old.hive:
             retire_name(connection, old.hive, report.status.log_start, report.status.log_end)
+            if report.status.calibrated:
+                progress.note("If the sensor has moved to another hive, calibrate it again there.")
         if wanted != old:
             # What a later release has stored past the fields known here stays.
             later_fields = get_value(connection, Key.SETTINGS)[Settings.size() :]
