@@ -65,12 +65,14 @@ static uint32_t draw(void) {
     return (uint32_t)((bits ^ bits >> 31) % HVT_CERTAIN);
 }
 
-static void decide(const hvt_hour *hour, hvt_second *second) {
+static void decide(const hvt_model *model, const hvt_hour *hour, hvt_second *second) {
     const uint32_t drawn = draw();
     const bool is_bee = drawn < hour->worker + hour->drone;
     second->faults = draw() < hour->fault ? (uint8_t)hour->faults : 0;
     second->decision.label = drawn < hour->worker ? HVT_WORKER : is_bee ? HVT_DRONE : HVT_OTHER;
-    second->decision.own_index = HVT_NOT_OWN;
+    const bool is_own = !is_bee && drawn < hour->worker + hour->drone + hour->own;
+    second->decision.own_index =
+        is_own ? (int)model->class_count - HVT_CLASS_COUNT - 1 : HVT_NOT_OWN;
     const int32_t level_q16 = is_bee ? hour->level_db_q16 : hour->other_level_db_q16;
     const int32_t half_q16 = (is_bee ? hour->tilt_db_q16 : hour->other_tilt_db_q16) / 2;
     for (int band = 0; band < HVT_BAND_COUNT; band++) {
@@ -85,7 +87,6 @@ hvt_classifier *hvt_listener_classifier(void) {
 }
 
 hvt_heard hvt_listener_step(const hvt_model *model, uint32_t worker_hz_q4, hvt_second *second) {
-    (void)model;
     (void)worker_hz_q4;
     hvt_microphone_on();
     const uint64_t now_ms = hvt_virtual_clock_now_ms();
@@ -95,6 +96,6 @@ hvt_heard hvt_listener_step(const hvt_model *model, uint32_t worker_hz_q4, hvt_s
     }
     second_ends_ms += 1000;
     const uint64_t hour = now_ms / HOUR_MS;
-    decide(&hours[hour < hour_count ? hour : hour_count - 1], second);
+    decide(model, &hours[hour < hour_count ? hour : hour_count - 1], second);
     return HVT_HEARD_SECOND;
 }

@@ -49,6 +49,8 @@ class Hours:
     """The chance that a second is dropped, with `faults`."""
     faults: ArrayLike = int(MicFault.DEAD)
     seed: int = 0
+    own: ArrayLike = 0.0
+    """The chance that a second is given to the last of the model's own classes."""
 
     def __call__(self, _now_ms: int) -> NDArray[np.int32]:
         chances = (self.worker, self.drone, self.fault)
@@ -57,6 +59,7 @@ class Hours:
             *(np.multiply(each, CERTAIN) for each in chances),
             self.faults,
             *(np.multiply(each, 1 << 16) for each in decibels),
+            np.multiply(self.own, CERTAIN),
         )
         return np.append(self.seed % (1 << 31), np.stack(columns, axis=-1)).astype(np.int32)
 

@@ -155,3 +155,5 @@ class Hour(Layout):
     tilt_db_q16: I32
     other_level_db_q16: I32
     other_tilt_db_q16: I32
+    own: U32
+    """Of the model's last own class, if it has one."""
