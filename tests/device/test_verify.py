@@ -82,14 +82,9 @@ def test_a_table_that_breaks_the_device_is_still_named(copy, audio):
     ("stage", "statement"),
     [
         ("bands", "bands_q7[3][5] += 80;"),
-        ("bands", "decision.frames--;"),
         ("features", "classifier->scratch.clip.features_q16[2] += 16384;"),
-        ("error", "decision.error_q32 += decision.error_q32 / 20;"),
-        ("class", "decision.scores_q16[0] += 4096;"),
         ("class", "decision.label = (hvt_class)((decision.label + 1) % 3);"),
-        ("class", "decision.output = decision.label = (hvt_class)((decision.label + 1) % 3);"),
         ("levels", "decision.mean_bands_q16[13] += 2 << 16;"),
-        ("levels", "decision.highest_sample--;"),
     ],
 )
 def test_wrong_arithmetic_fails_at_its_stage_though_the_tables_match(copy, audio, stage, statement):

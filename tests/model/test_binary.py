@@ -14,6 +14,7 @@ from hivetone.formats.models import ModelAnswer
 from hivetone.model.binary import to_binary
 from hivetone.model.classes import Classes
 from hivetone.model.file import Model, load_model
+from hivetone.model.integers import IntegerModel
 from tests.support import classifier
 from tests.support.classifier import Classifier, assert_agreement, to_counts
 from tests.support.models import random_model, tiny_model
@@ -71,6 +72,30 @@ def resealed(binary, word, value):
 def test_the_loader_says_why_it_refuses(monkeypatch, change, answer):
     monkeypatch.setattr(classifier, "to_binary", lambda model: change(to_binary(model)))
     with pytest.raises(AssertionError, match=f"load status {answer:d}"):
+        Classifier(tiny_model(), built_in=random_model()).checksums()
+
+
+@pytest.mark.parametrize(
+    ("table", "value"),
+    [
+        ("roles", [0, 1, 3]),
+        ("roles", [0, 1, 1]),
+        ("names", 10),
+        ("features", [0, 1, 2]),
+        ("features", [0, 40, 0]),
+        ("features", [-1, 1, 0]),
+        ("dct_rows", 2**29),
+        ("delta_weights", 2**27),
+        ("offsets", -(2**27) - 1),
+        ("scales", 2**30 + 1),
+    ],
+    ids=str,
+)
+def test_a_value_just_out_of_range_is_refused(monkeypatch, table, value):
+    tables = IntegerModel(tiny_model())
+    getattr(tables, table).values[:] = value
+    monkeypatch.setattr("hivetone.model.binary.IntegerModel", lambda model: tables)
+    with pytest.raises(AssertionError, match=f"load status {ModelAnswer.OUT_OF_RANGE:d}"):
         Classifier(tiny_model(), built_in=random_model()).checksums()
 
 

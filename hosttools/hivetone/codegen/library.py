@@ -128,7 +128,7 @@ def self_test_sound(rate: int) -> NDArray[np.float64]:
         phase = (phase + 0xFFFFFFFF // rate * 200 + index * 100) & 0xFFFFFFFF
         noise = (noise * 1664525 + 1013904223) & 0xFFFFFFFF
         samples.append((phase >> 20) + (noise >> 22) - 2560)
-    return np.array(samples) / 2**15
+    return np.asarray(np.array(samples) / 2**15)
 
 
 def _model_c(model: Model, number: int) -> str:

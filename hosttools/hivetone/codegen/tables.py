@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hivetone.codegen.rendering import render
-from hivetone.codegen.tables_frontend import Part, fft_part, limits_part, mel_part
+from hivetone.codegen.tables_frontend import CompiledIn, fft_part, limits_part, mel_part
 from hivetone.codegen.tables_text import c_array
 from hivetone.model.binary import front_end_id
 from hivetone.model.definition import FrontEnd
@@ -99,7 +99,7 @@ def _joined(tables: Iterable[IntegerTable]) -> bytes:
     return b"".join(table.to_bytes() for table in tables)
 
 
-def _parts(*parts: Part) -> bytes:
+def _parts(*parts: CompiledIn) -> bytes:
     constants = np.array([value for part in parts for value in part.constants.values()], "<i4")
     return constants.tobytes() + _joined(table for part in parts for table in part.tables)
 

@@ -32,19 +32,19 @@ _SIGMOID_END = 12
 
 
 @dataclass(frozen=True)
-class Part:
+class CompiledIn:
     """What one source file needs, in the order in which its checksum reads it."""
 
     constants: dict[str, int]
     tables: tuple[IntegerTable, ...]
 
 
-def fft_part(front_end: FrontEnd) -> Part:
+def fft_part(front_end: FrontEnd) -> CompiledIn:
     length = front_end.frame_length
     first, middle = _FIRST_AND_MIDDLE_RADIX[length]
     last_blocks = _split(_FIRST_BLOCKS[first], first, middle)
     corners = _corner_bins(front_end)
-    return Part(
+    return CompiledIn(
         {
             "HVT_SAMPLE_RATE": front_end.sample_rate,
             "HVT_FRAME_LENGTH": length,
@@ -109,7 +109,7 @@ def _corner_bins(front_end: FrontEnd) -> NDArray[np.intp]:
     return bins
 
 
-def mel_part(front_end: FrontEnd) -> Part:
+def mel_part(front_end: FrontEnd) -> CompiledIn:
     corners = front_end.band_edges_hz() / front_end.bin_hz
     bins = _corner_bins(front_end)
     slopes = 1 / np.diff(corners)
@@ -121,7 +121,7 @@ def mel_part(front_end: FrontEnd) -> Part:
     moment_shift = max(moment_shift, total_shift)
     steps = (np.arange(_OCTAVE_STEPS) + 0.5) / _OCTAVE_STEPS
     swing_floor_db = 10 * math.log10(front_end.swing_floor / 2.0**62)
-    return Part(
+    return CompiledIn(
         {
             "HVT_BAND_COUNT": front_end.bands,
             "HVT_MEL_FIRST_BIN": int(bins[0]),
@@ -153,10 +153,10 @@ def mel_part(front_end: FrontEnd) -> Part:
     )
 
 
-def limits_part() -> Part:
+def limits_part() -> CompiledIn:
     steps = np.arange(0, _SIGMOID_END + _SIGMOID_STEP, _SIGMOID_STEP)
     tail = fixed(1 / (1 + np.exp(steps)), 16, np.uint16)
-    return Part(
+    return CompiledIn(
         {
             "HVT_MAX_CLASSES": MAX_CLASSES,
             "HVT_MAX_NAME_BYTES": MAX_NAME_BYTES,

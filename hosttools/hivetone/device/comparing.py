@@ -12,7 +12,7 @@ from hivetone.link.clips import DeviceClip
 from hivetone.model.classes import STANDARD
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.file import Model
-from hivetone.model.frontend import Extractor
+from hivetone.model.frontend import Extractor, Floats
 from hivetone.model.integers import TOLERANCES
 from hivetone.model.levels import level_and_tilt_db
 from hivetone.model.network import Decisions
@@ -108,7 +108,7 @@ class ClipComparer:
             stage.measure(name, differences)
 
     def _compare_levels(
-        self, name: str, samples: Samples, bands: _Values, device: DeviceClip
+        self, name: str, samples: Samples, bands: Floats, device: DeviceClip
     ) -> None:
         """The extremes decide whether a second is dropped from the log as clipped."""
         stage, result = self._stages["levels"], device.result

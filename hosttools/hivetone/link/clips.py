@@ -34,7 +34,7 @@ class DeviceClip:
 
     @property
     def scores(self) -> NDArray[np.float64]:
-        return np.array(self.result.scores_q16) / 2**16
+        return np.asarray(np.array(self.result.scores_q16) / 2**16)
 
 
 def classify_on_device(
