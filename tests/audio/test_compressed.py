@@ -27,7 +27,7 @@ def pitches_hz(seconds):
     ("name", "codec", "video"),
     [
         ("a.m4a", "aac", False),
-        ("a.m4a", "alac", False),
+        ("a.caf", "alac", False),
         ("a.aac", "aac", False),
         ("a.opus", "libopus", False),
         ("a.wv", "wavpack", False),

@@ -11,7 +11,7 @@ import soundfile
 from hivetone.audio.info import AudioInfo, Clips
 from hivetone.audio.riff import Tail, locate_samples
 
-_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b".snd", b"dns.", b"caff", b"Crea", b"NIST")
+_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b".snd", b"dns.", b"Crea", b"NIST")
 _SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 _SAMPLE_BYTES |= dict.fromkeys(("PCM_U8", "PCM_S8", "ULAW", "ALAW"), 1)
 # Random bytes read as samples have an RMS of 0.58, which no usable recording reaches.

@@ -78,11 +78,14 @@ def scan(
                     parts.append(outcome)
                     if journal:
                         journal.add(piece.key, outcome.tobytes())
-            yield failure or Scanned(plan[0].path, plan[0].info, _joined(parts))
+            yield failure or _joined(plan[0], parts)
 
 
-def _joined(parts: list[Seconds]) -> Seconds:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+def _joined(first: _Piece, parts: list[Seconds]) -> Scanned | UnusableAudio:
+    seconds = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if seconds["damaged"].all():
+        return UnusableAudio(first.path, "it is damaged throughout. Copy it again.", first.info)
+    return Scanned(first.path, first.info, seconds)
 
 
 def _pieces(model: Model, path: Path) -> list[_Piece]:
