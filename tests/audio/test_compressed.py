@@ -95,6 +95,17 @@ def test_damage_in_the_middle_moves_no_other_second(tmp_path, suffix):
     assert np.abs(found - expected)[[0, 1, 2, 10, 11]].max() < 1e-6
 
 
+def test_a_second_that_has_lost_a_quarter_of_its_sound_counts_as_damaged(tmp_path):
+    path = record(tmp_path / "a.flac", samples=SOUND)
+    content = bytearray(path.read_bytes())
+    # This lies in a frame of 4,096 samples in the middle of the seventh second.
+    content[len(content) * 52 // 100] ^= 0xFF
+    path.write_bytes(content)
+    with Recording(path) as recording:
+        list(recording.clips(16000))
+    assert recording.damaged == [6]
+
+
 def test_a_long_flac_can_be_entered_anywhere(tmp_path):
     path = record(tmp_path / "a.flac", 60, 8000)
     starts = [40, 3, 59, 20]

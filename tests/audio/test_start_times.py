@@ -188,3 +188,12 @@ def test_a_lost_zone_comes_from_the_card_and_is_otherwise_never_assumed_silently
 def test_other_names_on_a_card_settle_the_order_of_day_and_month(tmp_path):
     paths = [record(tmp_path / f"{day}-05-2026_13-30-00.wav", 1) for day in ("04", "25")]
     assert starts(*paths)[0] == "2026-05-04T13:30:00+02:00"
+
+
+def test_a_clock_that_was_never_set_gives_no_time(tmp_path):
+    assert start(record(tmp_path / "19700101_000512.WAV", 1)) is None
+
+
+def test_a_name_with_a_zone_wins_over_metadata_without_one(tmp_path):
+    path = stamp_with_guano(record(tmp_path / "20260504T133000Z.wav", 1), "2026-05-04T13:30:00")
+    assert start(path, "Europe/Berlin") == "2026-05-04T13:30:00+00:00"

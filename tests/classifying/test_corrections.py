@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from hivetone.classifying.classify import classify
 from hivetone.dataset import own_answers
 from hivetone.dataset.labels import load_labelled
+from hivetone.errors import InputError
 from hivetone.model.file import save_model
 from tests.support.commands import run
 from tests.support.models import random_model
@@ -77,3 +79,12 @@ def test_corrections_from_another_computer_are_used(output, monkeypatch, tmp_pat
     path.write_bytes("".join(lines).encode())
     forget(monkeypatch, tmp_path)
     assert len(load_labelled([Path("own")]).recordings) == 5
+
+
+def test_a_correction_made_meanwhile_is_kept(model):
+    classify(model, record(Path("a.wav")), "out.csv")
+    with pytest.raises(InputError, match="has been edited"):
+        classify(
+            model, "a.wav", "out.csv", on_recording=lambda _: Path("out.csv").write_bytes(b"x")
+        )
+    assert Path("out.csv").read_bytes() == b"x"

@@ -88,6 +88,7 @@ def test_kaleidoscopes_folder_tells_two_cards_apart(tmp_path):
         (".xlsx", "PK"),
         (".csv", "drone,1,3\n"),
         (".csv", "Label,Anfang,Ende\nDrohne,1,3\n"),
+        (".csv", "who,start,end\nDrohne,1,3\n"),
         (".txt", "0:01-0:03 drone\n"),
     ],
 )
@@ -119,6 +120,7 @@ def test_notes_beside_a_recording_leave_its_name_in_force_and_are_named(workers,
         ),
         ("0 9 drone,3 5 other", [("drone", 0, 3), ("drone", 5, 9)], 2),
         ("0 5 bee,3 9 drone", [("worker", 0, 3), ("drone", 5, 9)], 2),
+        ("0 4.25 bee,4 9 drone", [("worker", 0, 4), ("drone", 4.25, 9)], 2),
         ("1 4 bee,1 4 drone", [], 2),
     ],
 )

@@ -125,15 +125,21 @@ def test_unlabelled_files_are_named_by_their_start_and_taps_find_their_file(
     line = bench.plug(project, sound=ramp())
     controls.tap()
     now = lambda: clock.append(recording.time.time())  # noqa: E731
-    progress = At(s1=now, s2=controls.tap, s4=controls.tap, s5=controls.stop)
+    progress = At(
+        s1=now,
+        s2=controls.tap,
+        s4=controls.tap,
+        s5=lambda: (controls.stop(), bench.sleep(1), controls.tap()),
+    )
     result = hivetone.record(str(tmp_path), controls=controls, port=line.url, progress=progress)
     assert whole_seconds(tmp_path) == [3, 2]
-    assert (result.seconds, result.taps, result.missed_taps, result.labels) == (5, 2, 1, None)
+    assert (result.seconds, result.taps, result.missed_taps, result.labels) == (5, 3, 1, None)
     first, second = (start_time(path).timestamp() for path in result.files)
     assert (first, second) == (pytest.approx(clock[0] - 1, abs=0.6), first + 3)
     assert [(tap.path, tap.label, tap.tap_s) for tap in read_taps(result.taps_file)] == [
         (result.files[0], "drone", pytest.approx(2, abs=0.1)),
         (result.files[1], "drone", pytest.approx(1, abs=0.1)),
+        (result.files[1], "drone", pytest.approx(3, abs=0.1)),
     ]
 
 

@@ -31,10 +31,10 @@ class FileFinder:
 
     def first_of(self, names: list[str], where: str) -> Path:
         """Find the first that exists of several ways to name one file."""
-        for name in names[:-1]:
+        for name in names:
             with suppress(InputError):
                 return self.find(name, where)
-        return self.find(names[-1], where)
+        return self.find(names[0], where)
 
     def beside(self, name: str) -> Path | None:
         """Return the file of the table's own folder that has the last part of `name`."""

@@ -29,6 +29,7 @@ _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 # `classify` writes its margin after the class.
 _WITH_MARGIN = re.compile(r"(.*) \(([01]\.\d\d)\)")
 _SPEAKS_OF_LABELS = re.compile(r"(?i)label|annotat|species|\bclass\b")
+_HEADS_SPANS = re.compile(r"(?i)(?:start|begin|onset)[^,;\t]*[,;\t]\W*(?:end|stop|offset|dur)")
 _HEAD_CHARACTERS = 4096
 
 
@@ -96,8 +97,11 @@ def may_hold_labels(path: Path, vocabulary: Vocabulary) -> bool:
     head = _head(path).replace("\0", "")
     if suffix in _DOCUMENT_SUFFIXES:
         return vocabulary.occurs_in(head) or _SPEAKS_OF_LABELS.search(head) is not None
+    header = head.lstrip().partition("\n")[0]
+    if _SPEAKS_OF_LABELS.search(header) or _HEADS_SPANS.search(header):
+        return True
     # A row of labels has a time and few words. A sentence of notes has more.
-    return _SPEAKS_OF_LABELS.search(head.lstrip().partition("\n")[0]) is not None or any(
+    return any(
         re.search(r"\d", line)
         and len(re.findall(r"[^\W\d_]{2,}", line)) <= 2
         and vocabulary.occurs_in(line)
