@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hivetone import classify
 from hivetone.formats.messages import MicFault
-from hivetone.model.classes import LABELS
+from hivetone.model.classes import LABELS, Classes
+from hivetone.model.file import save_model
 from hivetone.season.logs import read_log
 from tests.support.commands import run, run_json
-from tests.support.logs import records_in
+from tests.support.logs import records_in, rows_in
+from tests.support.models import random_model
 from tests.support.recordings import record, sound, stamp_as_audiomoth
 
 LOG = ("--log", "season.csv", "--hive", "north")
@@ -80,6 +83,42 @@ def test_a_recording_takes_back_seconds_that_a_deleted_one_had(model):
     Path("season.csv").write_bytes(header + second)
     log(model, "b")
     assert summary() == [("13:30:08", 0, 9)]
+
+
+def test_a_new_model_or_file_format_replaces_a_recordings_rows(model):
+    wav = record(Path("a/20260504_133000.wav"), 20)
+    classes = Classes(("hornet", "other", "drone", "worker"))
+    save_model(random_model("field", 2, classes=classes), Path("hornets.json"))
+    said = run_json("classify", "hornets.json", wav, *LOG, "--timezone", "UTC", "--apiary", "Hill")
+    called, (row,) = Counter(each["label"] for each in said["rows"]), rows_in(Path("season.csv"))
+    assert [int(row[f"{name}_s"]) for name in classes.names] == [
+        called["hornet"],
+        called["hornet"] + called["other"],
+        called["drone"],
+        called["worker"],
+    ]
+    save_model(random_model(seed=3), Path("next.json"))
+    log("next.json", wav)
+    log("next.json", record(Path("b/20260504_133000.flac"), 20))
+    (row,) = rows_in(Path("season.csv"))
+    assert (row["model"], row["hornet_s"]) == (f"0x{random_model(seed=3).id}", "")
+    assert row["apiary"] == "Hill"
+
+
+def test_a_repeat_with_the_right_zone_moves_the_rows(model):
+    for hour in (13, 14, 15):
+        record(Path(f"card/20260504_{hour}3000.wav"), hour - 10, seed=hour)
+    for zone in ("UTC", "UTC+1"):
+        run("classify", model, "card", *LOG, "--timezone", zone, "-j", 1)
+    assert summary() == [("12:30:00", 60, 3), ("13:30:00", 60, 4), ("14:30:00", 60, 5)]
+
+
+def test_a_run_that_finishes_second_leaves_the_first_ones_rows(model):
+    first, second = (record(Path(f"{n}/20260504_133000.wav"), 5 + n, seed=n) for n in (0, 1))
+    options = {"log": Path("season.csv"), "hive": "north", "zone": UTC, "jobs": 1}
+    result = classify(model, [second], on_recording=lambda _: log(model, first), **options)
+    assert [each.path for each in result.unlogged] == [second]
+    assert summary() == [("13:30:00", 0, 5)]
 
 
 def test_silence_is_a_fault_and_a_fading_microphone_shows(model):

@@ -32,6 +32,7 @@ SENSOR = "recorder"
 _RECORD_SECONDS = 900
 _SAMPLED_BYTES = 1 << 17
 _SAME_LEVEL_DB_Q8 = 5
+_LARGEST_ZONE_ERROR_S = 15 * 3600
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class RecorderLog:
         self._log, self._hive = LogFile(path), plain_name(hive)
         self._model_id, self._classes, self._zone = int(model.id, 16), model.classes, zone
         self._held = _Held(self._rows())
+        self._ids: dict[Path, str] = {}
+        self._earlier: dict[Path, list[int]] = {}
         self._apiary = apiary or self._log.apiary_of(self._hive) or ""
         self._logged: list[_Logged] = []
         self._logged_by_day: dict[int, list[tuple[int, int]]] = {}
@@ -78,7 +81,9 @@ class RecorderLog:
                 continue
             if start:
                 self._check_zone(path, start)
-                times.append((int(start.timestamp()), seconds, path))
+                start_s, self._ids[path] = int(start.timestamp()), _recording_id(path)
+                times.append((start_s, seconds, path))
+                self._earlier[path] = self._held.release(self._ids[path], start_s, seconds)
         if not times:
             raise InputError(
                 "No recording gives its start time, which a log needs. The first is "
@@ -105,9 +110,10 @@ class RecorderLog:
             self._left_out.append(_timeless(recording.path))
             return
         start_s, count = int(recording.start.timestamp()), len(recording.seconds)
-        identity = _recording_id(recording.path, start_s)
+        identity = self._ids.get(recording.path) or _recording_id(recording.path)
         whole = self._records(recording, np.ones(count, bool))
         earlier, others = self._held.split(identity, [record for record, _ in whole])
+        earlier += self._earlier.get(recording.path, ())
         days = range(start_s // 86_400, (start_s + count) // 86_400 + 1)
         others += (span for day in days for span in self._logged_by_day.get(day, ()))
         free = np.ones(count, bool)
@@ -216,6 +222,19 @@ class _Held:
         self._records, self._ids = stored_records(rows), rows["recording_id"].to_list()
         self._starts_s = rows["time_utc"].dt.epoch("s").to_numpy()
         self._ends_s = self._starts_s + rows["heard_s"].to_numpy()
+        self._rows_of: dict[str, list[int]] = {}
+        for row, identity in enumerate(self._ids):
+            self._rows_of.setdefault(identity, []).append(row)
+
+    def release(self, identity: str, start_s: int, seconds: int) -> list[int]:
+        """Free the time that a recording's own rows take, and return when they start.
+
+        They may lie hours away, after a run with the wrong time zone.
+        """
+        reach = range(start_s - _LARGEST_ZONE_ERROR_S, start_s + seconds + _LARGEST_ZONE_ERROR_S)
+        rows = [row for row in self._rows_of.get(identity, ()) if int(self._starts_s[row]) in reach]
+        self._ends_s[rows] = 0
+        return [int(self._starts_s[row]) for row in rows]
 
     def split(
         self, identity: str, records: list[Record]
@@ -255,13 +274,13 @@ def _pieces(start_s: int, free: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
     return ((first, end) for first, end in pairwise(sorted(cuts)) if free[first])
 
 
-def _recording_id(path: Path, start_s: int) -> str:
-    """Hash a file's two ends, its length and its start time, so that any model knows it again."""
+def _recording_id(path: Path) -> str:
+    """Hash a file's two ends, its length and its name, so that any model knows it again."""
     with path.open("rb") as file:
         digest = hashlib.sha256(file.read(_SAMPLED_BYTES))
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - _SAMPLED_BYTES))
-        digest.update(file.read() + f"{size} {start_s}".encode())
+        digest.update(file.read() + os.fsencode(f"{size} {path.name.casefold()}"))
     return f"0x{digest.hexdigest()[:16]}"
 
 

@@ -115,7 +115,7 @@ def _column_word(name: str) -> str:
 
 def plain_name(name: str) -> str:
     """Tidy a name, so that an extra space or a decomposed accent does not make a second hive."""
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(re.sub(r"[\x00-\x1f\ufeff]", " ", unicodedata.normalize("NFC", name)).split())
 
 
 def recoded(cells: pl.Series, change: Callable[[Any], object], dtype: pl.DataType) -> pl.Series:
