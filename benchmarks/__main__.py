@@ -19,6 +19,7 @@ BENCHMARKS = (
     "season_audio",
     "uplinks",
     "storage",
+    "size",
 )
 
 

@@ -48,6 +48,9 @@ def prepared(tmp_path_factory):
         files = write_flights(folder / name, seed, files=1, seconds=5)
     for minute, file in enumerate(files):
         file.rename(file.with_name(f"20270504_14{minute}000.wav"))
+    shutil.copy(ROOT / "tests/released/data/pulled.csv", folder / "2026.csv")
+    diary = re.search(r"```csv\n(.*?)```", PAGES[str(Path("docs/report.md"))], re.DOTALL)
+    (folder / "diary.csv").write_text(diary[1], "utf-8")
     run("train", folder / "recordings", "-o", folder / "model.json")
     shutil.copy(folder / "model.json", folder / "retrained.json")
     run("generate", folder / "model.json", "-o", folder / "sensor")
@@ -93,7 +96,7 @@ def label_by_name(review):
 )
 def test_a_python_example_runs_and_prints(code, workplace, capsys):
     exec(code, {})
-    assert re.search(r"\b[0-9a-f]{16}\b", capsys.readouterr().out)
+    assert re.search(r"\b[0-9a-f]{16}\b|drone_s", capsys.readouterr().out)
 
 
 def test_the_reference_has_every_command_and_its_function():

@@ -206,8 +206,8 @@ def by_hive(
                 shared[name].append(entry)
             if not named(part) and part not in notes:
                 notes[part] = (
-                    f"{diary.name}, row {entry.line}: the log has no hive {part!r}, so its entries are "
-                    f"left out.{did_you_mean(part, hives) if len(notes) < 20 else ''}"
+                    f"{diary.name}, row {entry.line}: the log has no hive {part!r}, so its "
+                    f"entries are left out.{did_you_mean(part, hives) if len(notes) < 20 else ''}"
                 )
     return shared, list(notes.values())
 
