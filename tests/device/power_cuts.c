@@ -102,6 +102,17 @@ static void sag_log_at(uint32_t count) {
     }
 }
 
+/* Gives the number of records that one append leaves, if the flash cannot be read just then. */
+static void append_unread_at(uint32_t count) {
+    hvt_log log = filled_to(count);
+    hvt_virtual_setup.failing_reads = UINT32_MAX;
+    CHECK(append(&log, 12345));
+    hvt_virtual_setup.failing_reads = 0;
+    log = opened();
+    CHECK(holds(&log, count, 12345));
+    cuts = log.end - count;
+}
+
 /* A ring that release 0.1.0 filled to `count` goes on into the second area, and round again.
  * Gives the fewest records that it held once it was full. */
 static void grow_log_from(uint32_t count) {
@@ -193,6 +204,8 @@ int main(int count, char **arguments) {
         grow_log_from((uint32_t)atol(arguments[2]));
     } else if (strcmp(arguments[1], "forget") == 0) {
         forget_secret_after(atoi(arguments[2]));
+    } else if (strcmp(arguments[1], "unread") == 0) {
+        append_unread_at((uint32_t)atol(arguments[2]));
     } else {
         cut_settings_after(atoi(arguments[2]));
     }

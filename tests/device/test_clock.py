@@ -6,6 +6,7 @@ import pytest
 
 from hivetone.device.status import read_status
 from hivetone.progress import Progress
+from hivetone.simulator.calls import Restart
 from tests.support.commands import run
 from tests.support.visits import DAY_S, HOUR_S, configure, leave, status, until_awake
 
@@ -95,3 +96,26 @@ def test_after_a_reset_a_time_before_the_logs_end_is_refused_until_it_is_seconde
     assert status_after(visit, 3, YEAR_S, reset=True)["clock_set"]
     assert not status_after(visit, 3, reset=True)["clock_set"]
     assert status_after(visit, 3, reset=True)["clock_set"]
+
+
+def test_two_contacts_within_three_hours_teach_no_drift(visit):
+    assert status_after(visit, 0.11)["drift_percent"] == 0
+    assert status_after(visit, 0.14)["drift_percent"] == pytest.approx(2, abs=0.05)
+
+
+@pytest.mark.parametrize(("battery_mv", "percent"), [(3550, 2), (3549, 0)])
+def test_the_stop_of_a_cell_that_was_nearly_flat_is_not_taken_for_drift(
+    bench, mount, battery_mv, percent
+):
+    line = mount(fast_ppm=20_000, battery_mv=battery_mv)
+    leave(bench, line, 14 * DAY_S)
+    line.reboot()
+    assert status(line)["drift_percent"] == pytest.approx(percent, abs=0.35)
+
+
+def test_the_time_awake_before_a_crash_is_not_corrected_for_drift(bench, visit):
+    with visit(1) as line:
+        configure(line, "--always-on", "--interval", 240)
+    bench.sleep(3 * HOUR_S)
+    line.board.reset(Restart.CRASH)
+    assert abs(status(line)["clock_error_s"]) < 3

@@ -50,3 +50,8 @@ def test_a_setting_is_the_old_one_or_the_new_one(cuts, rounds):
 @pytest.mark.parametrize("writes", [0, 3, 20])
 def test_a_secret_that_is_replaced_or_removed_is_in_no_older_page(cuts, writes):
     assert cuts("forget", writes) == 0
+
+
+@pytest.mark.parametrize("records", [0, 63])
+def test_a_record_that_cannot_be_read_back_is_not_written_twice(cuts, records):
+    assert cuts("unread", records) == 1

@@ -126,6 +126,31 @@ def test_a_learned_drift_keeps_the_afternoon_for_weeks(apiary, fast_ppm):
     assert max(map(error_h, bursts(season.records))) < 0.55
 
 
+def test_the_hours_widen_by_as_much_as_the_uncertainty_passes_two_hours(apiary):
+    heard = bursts(apiary.run(5, BEES, settings=Settings(steady=True)).stored)
+    hours = [(each.time_s - START_S) // HOUR_S for each in heard]
+    spans = [[hour % 24 for hour in hours if hour // 24 == day] for day in (1, 4)]
+    # At 3.5 %, the afternoons of these days are 1.4 and 3.8 hours uncertain.
+    assert [(span[0], span[-1]) for span in spans] == [(13, 17), (11, 19)]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"burst_s": 601},
+        {"burst_s": 9},
+        {"interval_min": 0},
+        {"interval_min": 241},
+        {"until_hour": 25},
+        {"from_hour": 18},
+    ],
+)
+def test_a_stored_schedule_that_cannot_be_followed_gives_way_to_the_default(apiary, wrong):
+    chosen = Settings(utc_offset_min=60, steady=True, **wrong)
+    heard = bursts(apiary.run(1, BEES, settings=chosen).stored)
+    assert [(each.utc_offset_min, sum(each.counts)) for each in heard] == [(60, 60)] * 30
+
+
 def test_a_clock_that_is_set_once_ends_up_round_the_clock(apiary):
     late = bursts(apiary.run(20, BEES).stored)[-30:]
     assert {(each.time_quality, each.events) for each in late} == {

@@ -32,9 +32,10 @@ static bool load_settings(hvt_retained *state) {
     hvt_calibration *const calibration = &state->calibration;
     *settings = hvt_default_settings();
     const hvt_lookup set = hvt_store_read(HVT_KEY_SETTINGS, settings, sizeof *settings, NULL);
-    if (set == HVT_UNREADABLE || !hvt_schedule_is_valid(settings)) {
+    if (set == HVT_UNREADABLE) {
         *settings = hvt_default_settings();
     }
+    hvt_schedule_mend(settings);
     const hvt_lookup calibrated =
         hvt_store_read(HVT_KEY_CALIBRATION, calibration, sizeof *calibration, NULL);
     if (calibrated != HVT_FOUND || calibration->bands_checksum != hvt_bands_checksum()) {

@@ -14,10 +14,19 @@ hvt_settings hvt_default_settings(void) {
     };
 }
 
-bool hvt_schedule_is_valid(const hvt_settings *settings) {
+static bool is_valid(const hvt_settings *settings) {
     return settings->from_hour < settings->until_hour && settings->until_hour <= 24 &&
            settings->burst_s >= HVT_SHORTEST_BURST_S && settings->burst_s <= HVT_LONGEST_BURST_S &&
            settings->interval_min > 0 && settings->interval_min <= HVT_LONGEST_INTERVAL_MIN;
+}
+
+void hvt_schedule_mend(hvt_settings *settings) {
+    if (!is_valid(settings)) {
+        settings->from_hour = HVT_DEFAULT_FROM_HOUR;
+        settings->until_hour = HVT_DEFAULT_UNTIL_HOUR;
+        settings->burst_s = HVT_DEFAULT_BURST_S;
+        settings->interval_min = HVT_DEFAULT_INTERVAL_MIN;
+    }
 }
 
 static uint32_t smaller(uint32_t a, uint32_t b) {

@@ -9,7 +9,9 @@
 
 hvt_settings hvt_default_settings(void);
 
-bool hvt_schedule_is_valid(const hvt_settings *settings);
+/* Puts the default in the place of a schedule that cannot be followed. The names and the time zone
+ * stay. */
+void hvt_schedule_mend(hvt_settings *settings);
 
 typedef struct {
     uint32_t time_s; /* Unix time */
