@@ -31,11 +31,16 @@ class NoPort(InputError):
     pass
 
 
+def sensor_ports() -> list[str]:
+    """List the serial ports that may be sensors."""
+    return sorted(each.device for each in list_ports.comports() if each.vid in _SENSOR_VENDORS)
+
+
 def find_port(wait_s: float = 0, progress: Progress = QUIET) -> str:
     """Return the one port that may be a sensor, waiting for a sleeping one to appear."""
     deadline = time.monotonic() + wait_s
     while True:
-        ports = sorted(each.device for each in list_ports.comports() if each.vid in _SENSOR_VENDORS)
+        ports = sensor_ports()
         if len(ports) == 1:
             return ports[0]
         if ports:
