@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeAlias
 
 import av
 import numpy as np
@@ -19,6 +20,7 @@ from hivetone.audio.info import AudioInfo, Clips, UnusableAudio
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _CONTAINERS = "flac,mp3,ogg,mov,matroska,aac,asf,amr,avi,mpegts,wv,ape,ac3,wav,w64,aiff,caf,au"
+_Packet: TypeAlias = "av.Packet[av.AudioStream]"
 _TAIL_PACKETS = 16
 # Leftover bytes can pass for a frame, but hardly for several in a row.
 _SOUND_RUN = 4
@@ -112,7 +114,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
         raise UnusableAudio(path, cause) from None
 
 
-def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:
+def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[_Packet]:
     """Yield packets up to the file's end, or up to damage that the container cannot get past."""
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
@@ -120,7 +122,7 @@ def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.P
         return
 
 
-def _frames(stream: av.AudioStream, packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame | None]:
+def _frames(stream: av.AudioStream, packets: Iterable[_Packet]) -> Iterator[av.AudioFrame | None]:
     """Yield None in place of a packet that cannot be decoded."""
     for packet in packets:
         try:
@@ -154,7 +156,7 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         timeline.place(first.time, first.samples / info.rate)
         tick_s = float(stream.time_base or 0)
         stated_s = (stream.duration or 0) * tick_s
-        tail: deque[av.Packet] = deque(maxlen=_TAIL_PACKETS)
+        tail: deque[_Packet] = deque(maxlen=_TAIL_PACKETS)
         for packet in packets:
             time_s = None if packet.pts is None else packet.pts * tick_s
             timeline.place(time_s, (packet.duration or 0) * tick_s)

@@ -169,10 +169,13 @@ def writing(
         ) as spool:
             yield (writer := WRITERS[format](spool, model, zone))
             spool.seek(0)
-            with replacing(output) as scratch, scratch.open("wb") as file:
+            with (
+                replacing(output) as scratch,
+                scratch.open("w", encoding="utf-8", newline="") as file,
+            ):
                 # Somebody may have corrected the old file while this run worked.
                 check_unedited(output)
-                shutil.copyfileobj(spool.buffer, file)
+                shutil.copyfileobj(spool, file)
         remember_file(output)
     writer.fingerprint.remember()
 

@@ -1,6 +1,5 @@
 """Running the model over many recordings: in pieces, on all cores, in order."""
 
-import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -123,8 +122,13 @@ def _working(
     Decoding, resampling and the FFT release the interpreter's lock, so threads do the work of
     processes without their start-up time and memory.
     """
+    if not jobs and len(batches) > 1:
+        # Unlike os.cpu_count, this knows a container's share of the cores.
+        from joblib import cpu_count
+
+        jobs = cpu_count()
     stop = Event()
-    with threadpool_limits(1), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(jobs or 1) as pool:
         try:
             yield chain.from_iterable(pool.map(partial(_score_batch, scorer, stop), batches))
         finally:
