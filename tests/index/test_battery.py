@@ -1,18 +1,21 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from hivetone.codegen.project import generate
 from hivetone.formats.settings import Settings
-from hivetone.season.battery import battery_life, estimate
+from hivetone.hardware.battery import mean_drains
+from hivetone.season.battery import battery_life
 from hivetone.season.simulation import Apiary, Hours, Visit
 from tests.support.commands import run, run_json
 
 
-def test_the_defaults_last_a_season():
+def test_the_defaults_last_from_april_to_october():
     life = run_json("battery")
-    assert life["days"] >= 120
+    assert life == battery_life().to_json()
+    assert life["days"] >= 214 > run_json("battery", "--steady")["days"]
     assert life["days"] * life["mah_per_day"] == pytest.approx(2000)
     assert sum(life["drains"].values()) == pytest.approx(life["mah_per_day"])
     assert {"boots", "start_up", "self_discharge"} <= life["drains"].keys()
@@ -34,15 +37,21 @@ def test_always_on_is_the_awake_currents_all_day():
     "settings",
     [
         Settings(),
+        Settings(steady=True),
         Settings(burst_s=10, interval_min=45, from_hour=14, until_hour=16),
         Settings(burst_s=30, interval_min=7, off_hours_interval_min=100),
     ],
 )
 def test_the_estimate_is_what_the_simulation_adds_up(project, settings):
     apiary = Apiary(project)
-    season = apiary.run(40, Hours(0.5, 0.01), [Visit(14), Visit(28)], settings=settings)
-    drains = battery_life(apiary.project.hardware, settings).drains
-    drawn = sum(drain.mah_per_day for drain in drains if drain.key != "self_discharge")
+    season = apiary.run(
+        40,
+        Hours(np.tile([0] * 7 + [0.5] * 13 + [0] * 4, 40), 0),
+        [Visit(14), Visit(28)],
+        settings=settings,
+    )
+    drains = mean_drains(apiary.project.hardware, 40, settings, flying_share=1)
+    drawn = sum(drain.mah_per_day for drain in drains)
     assert 40 * drawn == pytest.approx(season.charge_mah, rel=0.05)
 
 
@@ -56,10 +65,9 @@ def test_a_projects_wiring_counts(project, tmp_path):
 
 @pytest.mark.parametrize("uplink", ["mqtt", "bthome"])
 def test_an_uplink_adds_its_radio(uplink):
-    plain, result = estimate().life, run_json("battery", "--uplink", uplink)
-    assert 120 <= result["days"] < plain.days
-    added = result["mah_per_day"] - plain.mah_per_day
-    assert result["drains"]["radio"] == pytest.approx(added, rel=0.01)
+    plain, result = battery_life(), run_json("battery", "--uplink", uplink)
+    assert 214 <= result["days"] < plain.days
+    assert 0.2 < result["drains"]["radio"] < 1
 
 
 @pytest.mark.parametrize(

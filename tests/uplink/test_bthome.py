@@ -11,7 +11,7 @@ from habluetooth import BluetoothServiceInfoBleak
 from hivetone.formats.records import RecordKind
 from hivetone.formats.settings import Settings
 from hivetone.formats.states import State
-from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, battery_life
+from hivetone.hardware.battery import mean_drains
 from hivetone.season.simulation import Change, Hours, battery_swap
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.radio import Surroundings
@@ -95,6 +95,6 @@ def test_nothing_is_sent_on_a_low_battery(bthome):
 
 def test_the_battery_estimate_agrees_with_the_simulation(bthome):
     season, adverts = run(bthome, 20)
-    days = 2000 / (season.charge_mah / 20 + 2000 * SELF_DISCHARGE_A_MONTH / 30)
-    assert days >= 120 and battery_life(bthome.project.hardware).days == pytest.approx(days, 0.05)
+    drains = mean_drains(bthome.project.hardware, 20, flying_share=1)
+    assert 20 * sum(each.mah_per_day for each in drains) == pytest.approx(season.charge_mah, 0.05)
     assert len(adverts) == pytest.approx(20 * 24, rel=0.05)

@@ -10,7 +10,7 @@ from hivetone.formats.headlines import STATE_NAMES
 from hivetone.formats.records import RecordKind, TimeQuality
 from hivetone.formats.settings import Settings
 from hivetone.formats.uplinks import EXPIRE_AFTER_S, UPLOAD_LIMIT_MS
-from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, battery_life
+from hivetone.hardware.battery import battery_life, mean_drains
 from hivetone.season.logs import log_frame
 from hivetone.season.simulation import Change, Hours, Visit
 from hivetone.simulator.calls import Restart
@@ -215,11 +215,10 @@ def test_a_month_without_a_network_loses_nothing_and_costs_little(mqtt, broker, 
 
 def test_the_battery_estimate_agrees_with_the_simulation(mqtt, broker):
     season = run(mqtt, broker, 20)
-    life = battery_life(mqtt.project.hardware)
-    days = 2000 / (season.charge_mah / 20 + 2000 * SELF_DISCHARGE_A_MONTH / 30)
-    assert days >= 120 and life.days == pytest.approx(days, rel=0.05)
+    drains = mean_drains(mqtt.project.hardware, 20, flying_share=1)
+    assert 20 * sum(each.mah_per_day for each in drains) == pytest.approx(season.charge_mah, 0.05)
     radio_mah = season.usage.radio_ms / 3_600_000 * mqtt.project.hardware.radio_ma / 20
-    [drain] = [each for each in life.drains if each.key == "radio"]
+    [drain] = [each for each in drains if each.key == "radio"]
     assert drain.mah_per_day == pytest.approx(radio_mah, rel=0.25)
 
 

@@ -19,6 +19,7 @@ enum {
     SEASON_ERRORS_X10 = 35,
     SEASON_RATE_PERCENT = 150,
     SEASON_RATE_ERRORS_X10 = 25,
+    SEASON_WORKERS_LEFT_PERCENT = 55,
     /* Fewer drones than this are no season, however few there were before. */
     SEASON_LEAST_BP = 220,
     /* This many are a season without any rise, if they keep to the afternoon. */
@@ -28,6 +29,10 @@ enum {
     /* Log odds, in tenths, that the hours must give for drones, or against them. */
     PROOF_X10 = 25,
     DISPROOF_X10 = -40,
+    /* How much of their share follows the hours as hvt_day assumes. */
+    TIMELY_PERCENT = 80,
+    /* How much of a gradual rise is expected to show on either side of a change of model. */
+    GRADUAL_PERCENT = 30,
     ANNOUNCED_DAYS = 10,
 };
 
@@ -41,6 +46,7 @@ enum {
     LONE_RATIO_PERCENT = 200,
     LONE_ERRORS_X10 = 30,
     LONE_RATE_PERCENT = 190,
+    LONE_WORKERS_LEFT_PERCENT = 60,
     LONE_YOUNG_PERCENT = 150,
     LONE_GROWTH_PERCENT = 50,
     OWN_RATIO_PERCENT = 160,
@@ -73,10 +79,9 @@ static void draw_series(const hvt_history *history, int days, bool relative, dro
 static int32_t evidence_x10(const hvt_history *history, int days, int32_t usual_bp,
                             bool only_with_mornings) {
     const int32_t index_bp = hvt_history_index_bp(history, days, 0);
-    /* Drones keep less strictly to the hours than hvt_day assumes, and some of `usual_bp` is
-     * mistakes. */
+    /* About half of a low index is mistakes. */
     const int32_t without_bp = usual_bp / 2;
-    const int32_t rise_bp = hvt_max(0, index_bp - usual_bp) * 4 / 5;
+    const int32_t rise_bp = hvt_max(0, index_bp - usual_bp) * TIMELY_PERCENT / 100;
     int64_t sum = 0;
     for (int i = history->count - days; i < history->count; i++) {
         const hvt_day *const day = &history->days[i];
@@ -89,15 +94,41 @@ static int32_t evidence_x10(const hvt_history *history, int days, int32_t usual_
     return (int32_t)(sum * rise_bp * 10 / (2 * hvt_max(index_bp, 1) * HVT_INDEX_SCALE));
 }
 
-/* Without `needs_proof` only mornings can speak against them, since at some hives drones may fly
- * evenly all afternoon. */
-static bool are_drones(const hvt_history *history, int days, int32_t usual_bp, bool needs_proof) {
-    return evidence_x10(history, days, usual_bp, !needs_proof) >=
-           (needs_proof ? PROOF_X10 : DISPROOF_X10);
+/* Only mornings can speak against drones, since at some hives they may fly evenly all afternoon. */
+static bool is_disproved(const hvt_history *history, int days, int32_t usual_bp) {
+    return evidence_x10(history, days, usual_bp, true) < DISPROOF_X10;
 }
 
-/* Looks among the last `days` for a rise, which over a change of model needs proof. */
-static bool has_risen(const hvt_history *history, int days, bool needs_proof) {
+/* The log odds, in tenths, that this step is part of a rise of `whole_q8`. A rise may also be
+ * sudden, so no step speaks against it. */
+static int32_t part_of_rise_x10(hvt_step step, int32_t whole_q8) {
+    const int32_t part_q8 = whole_q8 * GRADUAL_PERCENT / 100;
+    return hvt_max(
+        0, (int32_t)((int64_t)10 * part_q8 * (step.size_q8 - part_q8 / 2) / step.variance_q16));
+}
+
+/* A new model makes one step, on the day it comes. A spring rises before and after that too. */
+static int32_t gradual_x10(hvt_series series, int comparable, int32_t whole_q8) {
+    int32_t sum_x10 = 0;
+    if (comparable >= 4) {
+        const int first_days = hvt_min(comparable / 2, 3);
+        sum_x10 += part_of_rise_x10(hvt_series_step(&series, comparable - first_days, first_days),
+                                    whole_q8);
+    }
+    series.count -= comparable;
+    if (series.count >= HVT_BASELINE_DAYS) {
+        sum_x10 += part_of_rise_x10(hvt_series_step(&series, 3, series.count), whole_q8);
+    }
+    return sum_x10;
+}
+
+/* Both steps are of the drones, so they differ by what the workers did. */
+static bool kept_workers(const hvt_step *ratio, const hvt_step *rate, int left_percent) {
+    return rate->size_q8 - ratio->size_q8 >= hvt_log_percent_q8(left_percent);
+}
+
+/* Looks among the last `days` for a rise, which needs proof unless they are all comparable. */
+static bool has_risen(const hvt_history *history, int days, int comparable) {
     drone_series series;
     draw_series(history, days, false, &series);
     const int most_recent = hvt_min(SEASON_MOST_RECENT_DAYS, days - SEASON_FEWEST_BEFORE_DAYS);
@@ -108,11 +139,17 @@ static bool has_risen(const hvt_history *history, int days, bool needs_proof) {
             continue;
         }
         const hvt_step rate = hvt_series_step(&series.rate, recent, days);
+        if (rate.size_q8 < hvt_log_percent_q8(SEASON_RATE_PERCENT) ||
+            !hvt_step_exceeds(&rate, SEASON_RATE_ERRORS_X10) ||
+            !kept_workers(&ratio, &rate, SEASON_WORKERS_LEFT_PERCENT) ||
+            hvt_history_index_bp(history, recent, 0) < SEASON_LEAST_BP) {
+            continue;
+        }
         const int32_t before_bp = hvt_history_index_bp(history, days - recent, recent);
-        if (rate.size_q8 >= hvt_log_percent_q8(SEASON_RATE_PERCENT) &&
-            hvt_step_exceeds(&rate, SEASON_RATE_ERRORS_X10) &&
-            hvt_history_index_bp(history, recent, 0) >= SEASON_LEAST_BP &&
-            are_drones(history, recent, before_bp, needs_proof)) {
+        if (days == comparable ? !is_disproved(history, recent, before_bp)
+                               : evidence_x10(history, recent, before_bp, false) +
+                                         gradual_x10(series.ratio, comparable, ratio.size_q8) >=
+                                     PROOF_X10) {
             return true;
         }
     }
@@ -127,13 +164,16 @@ static bool has_many_drones(const hvt_history *history, int comparable) {
     const int32_t first_bp =
         hvt_history_index_bp(history, HVT_BASELINE_DAYS, comparable - HVT_BASELINE_DAYS);
     const int32_t index_bp = hvt_min(first_bp, hvt_history_index_bp(history, comparable, 0));
+    if (index_bp >= SURELY_DRONES_BP) {
+        return !is_disproved(history, comparable, MANY_DRONES_BP / 4);
+    }
     return index_bp >= MANY_DRONES_BP &&
-           are_drones(history, comparable, MANY_DRONES_BP / 4, index_bp < SURELY_DRONES_BP);
+           evidence_x10(history, comparable, MANY_DRONES_BP / 4, false) >= PROOF_X10;
 }
 
 static uint8_t reason_for_season(const hvt_history *history, int comparable) {
-    if (has_risen(history, comparable, false) ||
-        (comparable < history->count && has_risen(history, history->count, true))) {
+    if (has_risen(history, comparable, comparable) ||
+        (comparable < history->count && has_risen(history, history->count, comparable))) {
         return HVT_CAUSE_ROSE;
     }
     return has_many_drones(history, comparable) ? HVT_CAUSE_MANY_DRONES : HVT_CAUSE_NONE;
@@ -148,11 +188,14 @@ static int32_t allowance_q8(const hvt_step *step, int age_days, int young_percen
 
 static bool stands_out_alone(const drone_series *own, int recent, int age_days) {
     hvt_step ratio = hvt_series_step(&own->ratio, recent, RAISED_BEFORE_DAYS);
+    const hvt_step rate = hvt_series_step(&own->rate, recent, RAISED_BEFORE_DAYS);
+    if (rate.size_q8 < hvt_log_percent_q8(LONE_RATE_PERCENT) ||
+        !kept_workers(&ratio, &rate, LONE_WORKERS_LEFT_PERCENT)) {
+        return false;
+    }
     ratio.size_q8 -= allowance_q8(&ratio, age_days, LONE_YOUNG_PERCENT, LONE_GROWTH_PERCENT);
     return ratio.size_q8 >= hvt_log_percent_q8(LONE_RATIO_PERCENT) &&
-           hvt_step_exceeds(&ratio, LONE_ERRORS_X10) &&
-           hvt_series_step(&own->rate, recent, RAISED_BEFORE_DAYS).size_q8 >=
-               hvt_log_percent_q8(LONE_RATE_PERCENT);
+           hvt_step_exceeds(&ratio, LONE_ERRORS_X10);
 }
 
 /* Neighbours share the weather and the spring, so a smaller step against them is sure. */

@@ -6,16 +6,14 @@
 enum {
     /* Swarms follow the first drones by about a month, also in a spring that comes late. */
     SWARMING_DAYS_AFTER_DRONES = 45,
-    /* A sensor that cannot tell its hemisphere yet takes it that it was mounted in spring. */
-    SWARMING_DAYS_AFTER_MOUNTING = 91,
-    /* A little under an hour, since the sleep clock is not exact. */
-    WINTER_GAP_S = 55 * 60,
 };
 
+/* A sensor that has only just been mounted cannot tell its hemisphere, and takes it to be spring.
+ */
 static bool is_swarming_season(const hvt_index *index) {
     const hvt_colony *const colony = &index->colony;
     return hvt_calendar_is_in(&index->calendar, index->day, HVT_MONTHS_OF_SWARMING) ||
-           index->day - index->first_day < SWARMING_DAYS_AFTER_MOUNTING ||
+           index->day - index->first_day < HVT_SWARMING_DAYS ||
            (colony->drones.season_days > 0 &&
             index->day - colony->season_day < SWARMING_DAYS_AFTER_DRONES);
 }
@@ -35,7 +33,7 @@ static uint32_t percent_to_listen(const hvt_index *index) {
 
 uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t time_s) {
     if (index->colony.is_winter && !index->bees_in_last_burst &&
-        time_s - index->last_burst_s < WINTER_GAP_S) {
+        time_s - index->last_burst_s < HVT_WINTER_GAP_MIN * 60) {
         return 0;
     }
     const uint32_t paced_s = longest_s * percent_to_listen(index) / 100;

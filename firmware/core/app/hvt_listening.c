@@ -1,5 +1,6 @@
 #include "app/hvt_listening.h"
 
+#include "analysis/hvt_pace.h"
 #include "storage/hvt_record.h"
 #include "storage/hvt_slots.h"
 
@@ -23,6 +24,17 @@ static bool is_under_floor(const hvt_retained *state, const hvt_decision *decisi
     return floor_db_q8 != HVT_NO_LEVEL && hvt_level_db_q8(decision->mean_bands_q16) < floor_db_q8;
 }
 
+static bool nothing_flies(const hvt_listening *listening, const hvt_retained *state) {
+    const uint16_t *const counts = listening->burst.counts;
+    uint32_t flight_s = (uint32_t)counts[HVT_WORKER] + counts[HVT_DRONE];
+    const uint32_t counted_s = flight_s + counts[HVT_OTHER];
+    for (int own = 0; own < HVT_MOST_OWN_CLASSES; own++) {
+        flight_s += listening->record.own_counts[own];
+    }
+    return !state->settings.steady && !state->settings.always_on &&
+           hvt_pace_gives_up(&state->index, counted_s, flight_s);
+}
+
 bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
                        const hvt_second *second) {
     const hvt_decision *const decision = &second->decision;
@@ -37,7 +49,7 @@ bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
                   ++listening->record.own_counts[decision->own_index] == UINT8_MAX;
     }
     listening->seconds_left--;
-    if (hvt_board_uptime_ms() > listening->limit_ms) {
+    if (hvt_board_uptime_ms() > listening->limit_ms || nothing_flies(listening, state)) {
         listening->seconds_left = 0;
     }
     return is_full || listening->seconds_left == 0;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/hvt_pace.h"
 #include "app/hvt_listening.h"
 #include "app/hvt_requests.h"
 #include "app/hvt_uploads.h"
@@ -208,10 +209,14 @@ static void follow_schedule(void) {
     }
     if (settings->always_on) {
         start_burst(HVT_RECORD_KIND_LISTENED, settings->interval_min * 60u);
-    } else if (next.is_control) {
-        start_burst(HVT_RECORD_KIND_CONTROL, settings->burst_s / 2u);
-    } else {
-        start_burst(HVT_RECORD_KIND_LISTENED, settings->burst_s);
+        return;
+    }
+    uint32_t seconds = next.is_control ? settings->burst_s / 2u : settings->burst_s;
+    if (!settings->steady) {
+        seconds = hvt_pace_burst_s(&state->index, seconds, hvt_clock_time_s(&state->clock));
+    }
+    if (seconds > 0) {
+        start_burst(next.is_control ? HVT_RECORD_KIND_CONTROL : HVT_RECORD_KIND_LISTENED, seconds);
     }
 }
 

@@ -12,6 +12,10 @@
 /* Of a burst's length, what is listened to in the swarming season once there is a baseline. */
 #define HVT_IN_SEASON_PERCENT 67
 #define HVT_OFF_SEASON_PERCENT 25
+/* From 1 April to the end of June, and as long after a sensor is first mounted. */
+#define HVT_SWARMING_DAYS 91
+/* Between bursts in winter while nothing flies: an hour, less what the sleep clock may be off. */
+#define HVT_WINTER_GAP_MIN 55
 
 /* The most urgent thing that holds. BTHome sends these numbers, so they never change. */
 enum {

@@ -47,7 +47,7 @@ def schedule_options(command: _Command) -> _Command:
             callback=parse_hours,
             help="When to listen, in local time.",
         ),
-        click.option("--burst", "burst_s", type=int, metavar="SECONDS", help="How long to listen."),
+        click.option("--burst", "burst_s", type=int, metavar="SECONDS", help="The longest burst."),
         click.option(
             "--interval",
             "interval_min",
@@ -90,7 +90,8 @@ def schedule_text(settings: "Settings") -> str:
         return f"always on, with a record every {settings.interval_min} min ({zone})"
     outside = settings.off_hours_interval_min
     return (
-        f"{settings.burst_s} s every {settings.interval_min} min from {settings.from_hour}:00 to "
+        ("" if settings.steady else "up to ")
+        + f"{settings.burst_s} s every {settings.interval_min} min from {settings.from_hour}:00 to "
         f"{settings.until_hour}:00 ({zone})"
         + (f", else every {outside} min" if outside else "")
         + (", and briefly in the morning" if settings.control_minutes() else "")

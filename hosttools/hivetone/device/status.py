@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hivetone.device.uploading import UplinkReport, read_uplink
+from hivetone.formats.headlines import headline
 from hivetone.formats.messages import Message, MicFault, Status
 from hivetone.formats.records import Event, TimeQuality, utc_text
 from hivetone.formats.settings import LOW_BATTERY_MV, NO_BATTERY_MV, Settings
@@ -13,6 +14,7 @@ from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.classes import STANDARD
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
+from hivetone.season.wording import advice
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ class SensorStatus(Result):
     today: dict[str, int]
     """Seconds logged since local midnight."""
     state: str
-    """Of the drone index, after the last whole day."""
+    """The sensor's own, after the last whole day and without its neighbours."""
     alert: bool
+    headline: str
+    advice: str
     records: int
     """Places in the log that are in use."""
     battery_mv: int | None
@@ -110,6 +114,8 @@ def read_status(
         today=dict(zip(STANDARD.names, status.today, strict=True)),
         state=report.verdict.state.name.lower().replace("_", " "),
         alert=report.verdict.alert,
+        headline=headline(report.verdict),
+        advice=advice(report.verdict),
         records=status.log_end - status.log_start,
         battery_mv=status.battery_mv if status.battery_mv >= NO_BATTERY_MV else None,
         battery_low=NO_BATTERY_MV <= status.battery_mv < LOW_BATTERY_MV,

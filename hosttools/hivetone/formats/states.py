@@ -14,6 +14,10 @@ MEASURES: Final = 3
 IN_SEASON_PERCENT: Final = 67
 """Of a burst's length, what is listened to in the swarming season once there is a baseline."""
 OFF_SEASON_PERCENT: Final = 25
+SWARMING_DAYS: Final = 91
+"""From 1 April to the end of June, and as long after a sensor is first mounted."""
+WINTER_GAP_MIN: Final = 55
+"""Between bursts in winter while nothing flies: an hour, less what the sleep clock may be off."""
 
 
 class State(IntEnum):

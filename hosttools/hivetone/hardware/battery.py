@@ -1,13 +1,23 @@
 """How long a battery lasts, calculated from the profiles' currents and the schedule."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
+from itertools import cycle
+from typing import Any, Final
 
 from hivetone.errors import InputError
-from hivetone.formats.settings import HOST_LOOK_MS, Settings
+from hivetone.formats.settings import HOST_LOOK_MS, SHORTEST_BURST_S, Settings
+from hivetone.formats.states import (
+    IN_SEASON_PERCENT,
+    OFF_SEASON_PERCENT,
+    SWARMING_DAYS,
+    WINTER_GAP_MIN,
+)
 from hivetone.formats.uplinks import ADVERTISE_MS, ADVERTS_EVERY_S, UPLOADS_A_DAY, Uplink
 from hivetone.hardware.wiring import Hardware
+from hivetone.results import Result
 
 DEFAULT_CAPACITY_MAH: Final = 2000.0
 MAX_CAPACITY_MAH: Final = 1e6
@@ -15,9 +25,20 @@ SELF_DISCHARGE_A_MONTH: Final = 0.03
 """Of the capacity. An assumption for a lithium-ion cell with its protection circuit, in summer."""
 UPLOAD_S: Final = 5.0
 """An assumption for joining Wi-Fi and sending."""
+FLYING_SHARE: Final = 0.8
+"""An assumption for the days from April to October on which bees fly."""
+FIELD_SAMPLE_RATE: Final = 16_000
 
 _DAY_S = 86_400
-FIELD_SAMPLE_RATE = 16_000
+_LEARNING_DAYS, _FLYING_DAYS = 9, 214
+_FLYING_HOURS = range(7, 20)
+_YEAR = (
+    (_LEARNING_DAYS, 100),
+    (SWARMING_DAYS - _LEARNING_DAYS, IN_SEASON_PERCENT),
+    (_FLYING_DAYS - SWARMING_DAYS, OFF_SEASON_PERCENT),
+    (365 - _FLYING_DAYS, 0),
+)
+"""From 1 April: so many days, and the percentage of each burst that is heard. Winter has 0."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +50,12 @@ class Drain:
 
 
 @dataclass(frozen=True)
-class BatteryLife:
+class BatteryLife(Result):
+    hardware: Hardware
+    settings: Settings
     capacity_mah: float
     drains: tuple[Drain, ...]
-    """The largest first."""
+    """Means over the cell's life, the largest first."""
 
     @property
     def mah_per_day(self) -> float:
@@ -41,6 +64,18 @@ class BatteryLife:
     @property
     def days(self) -> float:
         return self.capacity_mah / self.mah_per_day
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "days": self.days,
+            "mah_per_day": self.mah_per_day,
+            "drains": {drain.key: drain.mah_per_day for drain in self.drains},
+            "largest_drain": self.drains[0].key,
+            "capacity_mah": self.capacity_mah,
+            "board": self.hardware.board.name,
+            "mic": self.hardware.mic.name,
+            "uplink": self.hardware.uplink.name.lower(),
+        }
 
     def __str__(self) -> str:
         largest = self.drains[0]
@@ -57,27 +92,87 @@ def battery_life(
     capacity_mah: float = DEFAULT_CAPACITY_MAH,
     sample_rate: int = FIELD_SAMPLE_RATE,
 ) -> BatteryLife:
-    """Add up a day's charge. `sample_rate` only sets how long the microphone takes to start."""
+    """Add up the charge from 1 April on. `sample_rate` only sets the microphone's start-up."""
     if not 1 <= capacity_mah <= MAX_CAPACITY_MAH:
         raise InputError(
             f"The capacity is {capacity_mah:g} mAh, and 1 to {MAX_CAPACITY_MAH:,.0f} is needed. "
             "Give what is printed on the cell, such as 2000."
         )
+    settings = settings or Settings()
     self_discharge_mah = capacity_mah * SELF_DISCHARGE_A_MONTH / 30
-    drains = [
-        *_drawn(hardware, settings or Settings(), sample_rate),
+    days, left_mah = 0.0, capacity_mah
+    for length, drains in _parts_of_the_year(hardware, settings, sample_rate, FLYING_SHARE):
+        mah_per_day = self_discharge_mah + sum(drain.mah_per_day for drain in drains)
+        days += min(length, left_mah / mah_per_day)
+        if (left_mah := left_mah - length * mah_per_day) <= 0:
+            break
+    means = [
+        *mean_drains(hardware, days, settings, sample_rate=sample_rate),
         Drain("self_discharge", "the cell's self-discharge", self_discharge_mah),
     ]
-    drains.sort(key=lambda drain: -drain.mah_per_day)
-    return BatteryLife(capacity_mah, tuple(drain for drain in drains if drain.mah_per_day > 0))
+    means.sort(key=lambda drain: -drain.mah_per_day)
+    return BatteryLife(
+        hardware, settings, capacity_mah, tuple(drain for drain in means if drain.mah_per_day > 0)
+    )
 
 
-def _drawn(hardware: Hardware, settings: Settings, sample_rate: int) -> list[Drain]:
+def mean_drains(
+    hardware: Hardware,
+    days: float,
+    settings: Settings | None = None,
+    *,
+    sample_rate: int = FIELD_SAMPLE_RATE,
+    flying_share: float = FLYING_SHARE,
+) -> list[Drain]:
+    """Return what board and microphone draw, as means over so many days from 1 April."""
+    means: dict[tuple[str, str], float] = defaultdict(float)
+    days_left = days
+    parts = _parts_of_the_year(hardware, settings or Settings(), sample_rate, flying_share)
+    while days_left > 0:
+        length, drains = next(parts)
+        for drain in drains:
+            means[drain.key, drain.name] += drain.mah_per_day * min(length, days_left) / days
+        days_left -= length
+    return [Drain(*names, mah_per_day) for names, mah_per_day in means.items()]
+
+
+def _parts_of_the_year(
+    hardware: Hardware, settings: Settings, sample_rate: int, flying_share: float
+) -> Iterator[tuple[int, list[Drain]]]:
+    return cycle(
+        (days, _drawn(hardware, settings, sample_rate, _bursts_s(settings, percent, flying_share)))
+        for days, percent in _YEAR
+    )
+
+
+def _bursts_s(settings: Settings, percent: int, flying_share: float) -> list[float]:
+    """Return the mean length of each of a day's bursts, as analysis/hvt_pace.c chooses it."""
+    planned = dict.fromkeys(settings.burst_minutes(), settings.burst_s)
+    planned |= dict.fromkeys(settings.control_minutes(), settings.burst_s // 2)
+    lengths_s: list[float] = []
+    heard_at = -WINTER_GAP_MIN
+    for minute, planned_s in planned.items():
+        shortest_s = min(planned_s, SHORTEST_BURST_S)
+        by_day = (settings.from_hour + minute // 60) % 24 in _FLYING_HOURS
+        if settings.steady:
+            lengths_s.append(planned_s)
+        elif percent:
+            more_s = max(0, planned_s * percent // 100 - shortest_s)
+            lengths_s.append(shortest_s + more_s * flying_share * by_day)
+        elif minute - heard_at >= WINTER_GAP_MIN:
+            lengths_s.append(shortest_s)
+            heard_at = minute
+    return lengths_s
+
+
+def _drawn(
+    hardware: Hardware, settings: Settings, sample_rate: int, bursts_s: list[float]
+) -> list[Drain]:
     power = hardware.board.power
-    bursts, looks = len(settings.burst_minutes()), settings.looks_per_day()
-    listening_s: float = bursts * settings.burst_s
-    listening_s += len(settings.control_minutes()) * (settings.burst_s // 2)
-    bursts += len(settings.control_minutes())
+    planned = len(settings.burst_minutes()) + len(settings.control_minutes())
+    bursts, listening_s = len(bursts_s), sum(bursts_s)
+    # The sensor wakes for a burst that it leaves out, and only looks for a computer.
+    looks = settings.looks_per_day() + planned - bursts
     if settings.always_on:
         bursts, looks, listening_s = 0, 0, _DAY_S
     starting_s = bursts * hardware.startup_frames(sample_rate) / sample_rate

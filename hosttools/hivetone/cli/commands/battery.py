@@ -32,14 +32,14 @@ def command(
     as_json: bool,
     **schedule: Any,
 ) -> None:
-    """Estimate how many days a battery lasts, and what drains it.
+    """Estimate how many days a battery lasts from 1 April, and what drains it.
 
     The schedule's options are those of `sensor configure`. The currents come from the profiles:
     nothing is measured.
     """
-    from hivetone.season.battery import estimate
+    from hivetone.season.battery import battery_life
 
-    result = estimate(
+    life = battery_life(
         board=board,
         mic=mic,
         uplink=uplink,
@@ -47,26 +47,15 @@ def command(
         capacity_mah=capacity_mah,
         schedule=schedule,
     )
-    life, hardware = result.life, result.hardware
     if as_json:
-        print_json(
-            {
-                "days": life.days,
-                "mah_per_day": life.mah_per_day,
-                "drains": {drain.key: drain.mah_per_day for drain in life.drains},
-                "largest_drain": life.drains[0].key,
-                "capacity_mah": life.capacity_mah,
-                "board": hardware.board.name,
-                "mic": hardware.mic.name,
-                "uplink": hardware.uplink.name.lower(),
-            }
-        )
+        print_json(life.to_json())
         return
+    hardware = life.hardware
     click.echo(f"{hardware.board.name} with the {hardware.mic.name}.")
-    click.echo(f"Schedule: {schedule_text(result.settings).replace(' (UTC+00:00)', '')}.\n")
+    click.echo(f"Schedule: {schedule_text(life.settings).replace(' (UTC+00:00)', '')}.\n")
     rows = [(drain.name, drain.mah_per_day) for drain in life.drains]
     print_table(
-        ("drain", "mAh a day"),
+        ("drain", "mean mAh a day"),
         ((name, f"{mah:9.2f}") for name, mah in [*rows, ("in all", life.mah_per_day)]),
     )
     click.echo(f"\n{life}")

@@ -53,13 +53,12 @@ def _text(status: "SensorStatus") -> str:
     calibrated = "calibrated" if status.calibrated else "not calibrated"
     working = "no second heard yet" if status.slot == "none" else f"slot {status.slot}"
     health = f"FAULT: {', '.join(status.faults)}" if status.faults else working
-    advice = "; drone activity is raised, so look for queen cells" if status.alert else ""
     return table_text(
         ["sensor", f"{status.sensor} on {status.port}"],
         [
             ["hive", status.settings.hive or "not named; use `hivetone sensor configure`"],
             *([["apiary", status.settings.apiary]] if status.settings.apiary else []),
-            ["state", status.state + advice],
+            ["state", f"{status.headline}. {status.advice}"],
             ["today", _seconds(status.today)],
             ["pitch", _pitch(status)],
             ["schedule", schedule_text(status.settings)],
