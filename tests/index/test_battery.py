@@ -44,12 +44,8 @@ def test_always_on_is_the_awake_currents_all_day():
 )
 def test_the_estimate_is_what_the_simulation_adds_up(project, settings):
     apiary = Apiary(project)
-    season = apiary.run(
-        40,
-        Hours(np.tile([0] * 7 + [0.5] * 13 + [0] * 4, 40), 0),
-        [Visit(14), Visit(28)],
-        settings=settings,
-    )
+    by_day = Hours(np.tile([0] * 7 + [0.5] * 13 + [0] * 4, 40), 0)
+    season = apiary.run(40, by_day, [Visit(2), Visit(20)], settings=settings)
     drains = mean_drains(apiary.project.hardware, 40, settings, flying_share=1)
     drawn = sum(drain.mah_per_day for drain in drains)
     assert 40 * drawn == pytest.approx(season.charge_mah, rel=0.05)
