@@ -197,3 +197,8 @@ def test_a_clock_that_was_never_set_gives_no_time(tmp_path):
 def test_a_name_with_a_zone_wins_over_metadata_without_one(tmp_path):
     path = stamp_with_guano(record(tmp_path / "20260504T133000Z.wav", 1), "2026-05-04T13:30:00")
     assert start(path, "Europe/Berlin") == "2026-05-04T13:30:00+00:00"
+
+
+def test_a_daily_folder_gives_the_date_of_a_name_that_is_a_time(tmp_path):
+    assert start(record(tmp_path / "20260504" / "133000.WAV", 1)) == "2026-05-04T13:30:00"
+    assert start(record(tmp_path / "20260504" / "000012.WAV", 1)) is None

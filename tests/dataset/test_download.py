@@ -225,3 +225,10 @@ def test_nothing_of_the_users_is_replaced(site, tmp_path, name):
     (tmp_path / name).write_bytes(b"mine")
     assert "exists" in get(site, tmp_path, status=2)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"mine"]
+
+
+def test_what_a_killed_run_left_is_cleared(site, tmp_path):
+    (tmp_path / ".hivetone-download" / "tmp123").mkdir(parents=True)
+    (tmp_path / ".hivetone-download" / "tmp456").touch()
+    get(site, tmp_path)
+    assert not list(tmp_path.glob(".*"))

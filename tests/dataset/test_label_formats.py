@@ -33,6 +33,7 @@ def workers(tmp_path):
         ("2018 hive.csv", '"start","end","label"\n1,3,"drone"\n4.5,6,"other"\n'),
         ("2018 hive.wav.TSV", "onset\toffset\tevent_label\n1\t3\tdrone\n4.5\t6\tnoise\n"),
         ("2018 hive_labels.csv", "Label;Start;Duration\ndrone;1;2\nother;4,5;1,5\n"),
+        ("2018 hive.csv", "start,duration,tag\n0:01.000,0:02.0,drone\n0:04.500,1.5,other\n"),
         ("2018 hive.csv", "1,3,drone\n4.5,6,other\n"),
         ("2018 hive.lab", "2018 hive\n1\t3\tdrone\n4.5\t6\tnobee\n.\n\n"),
         ("2018 hive.lab", "1.0 3.0 drone\n4.5  6 no bee\n"),

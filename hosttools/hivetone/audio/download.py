@@ -1,6 +1,7 @@
 """Putting the paper's recordings into a folder that `train` and `study` can read."""
 
 import os
+import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from hivetone.audio.finding import walk
 from hivetone.audio.unpacking import ARCHIVE_SUFFIXES, archive_stem, require_space, unpack
 from hivetone.audio.zenodo import RemoteFile, fetch, has_checksum, read_record
 from hivetone.errors import InputError
-from hivetone.files import check_folder, check_output, write_output
+from hivetone.files import check_folder, check_output, locked, write_output
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
@@ -47,8 +48,9 @@ def download(folder: StrPath, *, server: str | None = None, progress: Progress =
     folder.mkdir(parents=True, exist_ok=True)
     check_output(folder / CREDIT_FILE, _is_credit)
     require_space(folder, sum(remote.size for remote in missing))
-    for remote in missing:
-        _install(remote, folder, progress)
+    with locked(folder / CREDIT_FILE):
+        for remote in missing:
+            _install(remote, folder, progress)
     licence = record.licence or "none is named, so ask the authors before you pass the files on"
     text = f"{_CREDIT_HEAD}\n\n{record.credit}\nLicence: {licence}\n"
     write_output(folder / CREDIT_FILE, text, _is_credit)
@@ -91,6 +93,12 @@ def _install(remote: RemoteFile, folder: Path, progress: Progress) -> None:
     """Work in a hidden folder, so that a run that is cut short leaves no partial data set."""
     staging = folder / _STAGING
     staging.mkdir(exist_ok=True)
+    # pooch and tempfile give this prefix to what a killed run leaves.
+    for leftover in staging.glob("tmp*"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
     try:
         fetched = fetch(remote, staging, progress)
         if stem := archive_stem(remote.key):

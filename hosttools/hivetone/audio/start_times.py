@@ -38,6 +38,7 @@ _AUDIOMOTH = re.compile(
     re.DOTALL,
 )
 _AUDIOMOTH_SETTINGS = re.compile(rb"^Time ?zone\s*:\s*(UTC[-+:\d]*)\s*$", re.MULTILINE | re.I)
+_TIME_ALONE = re.compile(r"(?!000)\d\d([-_.:]?)\d\d\1\d\d")
 _TRIGGERED = re.compile(r"(?:^|_)\d{6}T$")
 
 
@@ -89,7 +90,11 @@ def read_starts(
     for done, path in enumerate(paths):
         progress.advance("Reading start times", done, len(paths))
         shown = orders.get(path.parent, set())
-        named = time_in_name(path.name, next(iter(shown)) if len(shown) == 1 else None)
+        name = path.name
+        # In a daily folder, a file may be named by its time alone.
+        if _TIME_ALONE.fullmatch(path.stem):
+            name = f"{path.absolute().parent.name}_{name}"
+        named = time_in_name(name, next(iter(shown)) if len(shown) == 1 else None)
         start = starts[path] = _own_start(path, named)
         # A file that kept its metadata shows in which zone its recorder writes names.
         if start and start.tzinfo and start.replace(tzinfo=None, microsecond=0) == named:

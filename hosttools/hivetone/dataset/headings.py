@@ -11,9 +11,11 @@ from hivetone.tables import Row, Table, parse_table
 _LABELS = """label labels manual_id annotation class class_name event_label species common_name type
     call_type sound_type tags tag category scientific_name auto_id top1match"""
 _FILES = """file filename file_name path filepath file_path begin_path begin_file in_file
-    audio_file audio_filename audio_path sound_file sound_files wav_file wav fname recording"""
-_STARTS = "start begin onset from start_time begin_time starttime time_start t_start tmin xmin"
-_ENDS = "end stop offset to end_time stop_time endtime time_end t_end tmax xmax"
+    audio_file audio_filename audio_path sound_file sound_files wav_file wav fname recording
+    audiofilename recording_id"""
+_STARTS = """start begin onset from start_time begin_time starttime time_start t_start tmin time_min
+    xmin"""
+_ENDS = "end stop offset to end_time stop_time endtime time_end t_end tmax time_max xmax"
 _DURATIONS = "duration length delta_time dur"
 _UNITS = ("_s", "_sec", "_secs", "_seconds", "", "_h_mm_ss", "_hh_mm_ss")
 

@@ -25,7 +25,8 @@ COMPANION_SUFFIXES = _LABEL_SUFFIXES + _SHEET_SUFFIXES + _TABLE_SUFFIXES + _DOCU
 """The endings of files that may label the recording that they are named after."""
 
 _TIME = re.compile(r"-?\d[\d.,:\s]*(?:[eE][-+]?\d+)?")
-_CLOCK = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+# 1:30 could be hours and minutes, so a time without hours needs a fraction.
+_CLOCK = re.compile(r"(?:(\d{1,4}):|(?=.*[.,]))([0-5]?\d):([0-5]\d(?:[.,]\d+)?)")
 # `classify` writes its margin after the class.
 _WITH_MARGIN = re.compile(r"(.*) \(([01]\.\d\d)\)")
 _SPEAKS_OF_LABELS = re.compile(r"(?i)label|annotat|species|\bclass\b")
@@ -111,7 +112,7 @@ def may_hold_labels(path: Path, vocabulary: Vocabulary) -> bool:
 
 def seconds_in(table: Table, row: Row, column: str) -> float:
     if clock := _CLOCK.fullmatch(row.cells[column]):
-        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
     return table.number(row, column)
 
 
@@ -183,6 +184,7 @@ def _annotations(
     files = FileFinder(table.path.parent)
     lasts_s = cache(duration_of)
     names = [_file_names(row) for row in table.rows]
+    is_raven = {"selection", "begin_time_s"} <= set(map(column_name, table.headings))
     several = len({each[0] for each in names}) > 1
     if recording and not several and names and names[0][0]:
         # A table of a file sequence is named after its first file, and may select in another.
@@ -202,7 +204,7 @@ def _annotations(
             end_s = round(offset + span.end_s - span.start_s, 9)
             # So can one selection. Its part in the file where it begins is used.
             span = Span(offset, max(offset, min(end_s, lasts_s(path))))
-        elif several and {"selection", "view"} & set(table.columns):
+        elif several and is_raven:
             raise InputError(
                 f"{table.where(row)}: the table covers several files and lacks File Offset (s). "
                 "Add that measurement in Raven and save the table again."
