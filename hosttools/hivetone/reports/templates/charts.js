@@ -105,6 +105,7 @@ const hivetoneCharts = (() => {
         const x = pixelOf(plot, chart, place);
         const isTrouble = kind === "queen_cells" || kind === "swarm";
         ctx.strokeStyle = ctx.fillStyle = colour(isTrouble ? "raised" : "faint");
+        ctx.textAlign = { below: "right", above: "left" }[kind] ?? "center";
         ctx.fillText(SIGNS[kind] ?? text, x, bbox.top - uPlot.pxRatio);
         ctx.beginPath();
         ctx.moveTo(x, bbox.top);
@@ -140,11 +141,11 @@ const hivetoneCharts = (() => {
       grid: { stroke: () => colour("line"), width: 1 },
     };
     const days = {
-      incrs: [1, 2, 7, 14, 30, 60, 90, 180].map((count) => count * DAY_S),
+      incrs: [1, 2, 7, 14, 30, 60, 90, 180, 360].map((count) => count * DAY_S),
       values: (_, splits) => splits.map(dayText),
     };
-    const bins = { incrs: [1, 2, 3, 4], values: (_, splits) => splits.map((at) => chart.labels[at] ?? "") };
-    const hours = { incrs: [1, 2, 3, 6], values: (_, splits) => splits.map((hour) => `${hour} h`) };
+    const bins = { incrs: [1, 2, 3, 4, 6, 12], values: (_, splits) => splits.map((at) => chart.labels[at] ?? "") };
+    const hours = { incrs: [1, 2, 3, 6, 12], values: (_, splits) => splits.map((hour) => `${hour} h`) };
     return [
       { ...common, size: 24, space: 48, ...(chart.first_day === null ? bins : days) },
       { ...common, size: 40, space: 24, ...(chart.hours.length ? hours : {}) },
