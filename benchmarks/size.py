@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+import hivetone
 from benchmarks.support import HIVETONE, measure
-from hivetone import generate, simulate, train
 from hivetone.audio.synthetic import write_flights
 from hivetone.season.logs import add_to_log, log_frame
 from hivetone.season.simulation import Apiary, Visit
@@ -28,10 +28,12 @@ def main() -> None:
     with starter, tempfile.TemporaryDirectory() as scratch, ExitStack() as sensors:
         folder = Path(scratch)
         write_flights(folder / "audio", labels=("worker", "drone", "other"), files=3)
-        train(folder / "audio", folder / "model.json")
-        project = generate(folder / "model.json", folder / "sensor").folder
+        hivetone.train(folder / "audio", folder / "model.json")
+        project = hivetone.generate(folder / "model.json", folder / "sensor").folder
         year = simulated_year(project)
-        ports = [f"--port={sensors.enter_context(simulate(project)).url}" for _ in range(PORTS)]
+        ports = [
+            f"--port={sensors.enter_context(hivetone.simulate(project)).url}" for _ in range(PORTS)
+        ]
         for hives, years in CASES:
             log = folder / f"{hives}x{years}.csv"
             rows = add_to_log(log, repeated(year, hives, years))

@@ -157,6 +157,7 @@ def test_four_columns_are_enough(tmp_path, rows, state):
 def test_a_sensor_that_has_not_listened_yet_has_too_little_data(tmp_path):
     set_clock = Record(kind=RecordKind.CLOCK_SET, sequence=1, time_s=1_800_000_000)
     add_to_log(tmp_path / "log.csv", log_frame([set_clock], "Roof", "a"))
+    add_to_log(tmp_path / "log.csv", log_frame([set_clock], "Shed", "b"))
     said = run("report", tmp_path / "log.csv", "-o", tmp_path / "page.html").stdout
     assert "Roof, 2027-01-15: Too little data" in said
 

@@ -155,7 +155,9 @@ def _wingbeats(days: Days) -> Chart | None:
     if (pitches := days.column("worker_hz")[rows])[~np.isnan(pitches)].size:
         pitch_hz = float(np.nanmedian(pitches))
         for side, name, share in (("above", "workers", 1), ("below", "drones?", _DRONE_PITCH)):
-            marks.append((round(float(12 * np.log2(share * pitch_hz / edges[0])) - 0.5, 2), side, name))
+            marks.append(
+                (round(float(12 * np.log2(share * pitch_hz / edges[0])) - 0.5, 2), side, name)
+            )
     first = days.span[0] + int(days.hours[rows].min()) // 24
     return Chart(
         "Share of flights by wingbeat, in Hz",

@@ -85,6 +85,8 @@ def _median_of_others(values: Floats) -> Floats:
     count = known.sum(axis=1, keepdims=True) - known
 
     def other(place: NDArray[np.intp]) -> Floats:
-        return np.take_along_axis(ordered, (place + (place >= rank)).clip(0, rank.max()), axis=1)
+        return np.take_along_axis(
+            ordered, (place + (place >= rank)).clip(0, rank.max(initial=0)), axis=1
+        )
 
     return np.where(count > 0, (other((count - 1) // 2) + other(count // 2)) / 2, np.nan)
