@@ -26,6 +26,17 @@ class Cancelled(HivetoneError):
     """The caller stopped the job with `Progress.cancel`."""
 
 
+def describe(error: Exception) -> str:
+    """Return an error's message, with advice added where it comes from the operating system."""
+    if not isinstance(error, OSError):
+        return str(error)
+    advice = "Check the path, its permissions and the free disk space."
+    if isinstance(error, PermissionError):
+        # Windows refuses to replace a file that a spreadsheet has open.
+        advice = "Close it if another program has it open, or check its permissions."
+    return f"{error.filename or 'A file operation failed'}: {error.strerror or error}. {advice}"
+
+
 def setting(name: str) -> str:
     """Point a message at a job's parameter. Each interface shows this in its own words."""
     return f"(`{name}`)"

@@ -15,7 +15,7 @@ import click
 
 from hivetone import __version__
 from hivetone.cli.output import with_options
-from hivetone.errors import HivetoneError, InputError
+from hivetone.errors import HivetoneError, InputError, describe
 
 
 class PackageGroup(click.Group):
@@ -40,18 +40,11 @@ class PackageGroup(click.Group):
         try:
             with _unwinding_on_signals():
                 return super().invoke(ctx)
-        except HivetoneError as error:
-            message, status = str(error), error.exit_status
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise
-            advice = "Check the path, its permissions and the free disk space."
-            if isinstance(error, PermissionError):
-                # Windows refuses to replace a file that a spreadsheet has open.
-                advice = "Close it if another program has it open, or check its permissions."
-            subject = error.filename or "A file operation failed"
-            message = f"{subject}: {error.strerror or error}. {advice}"
-            status = InputError.exit_status
+        except BrokenPipeError:
+            raise
+        except (HivetoneError, OSError) as error:
+            message = describe(error)
+            status = (error if isinstance(error, HivetoneError) else InputError).exit_status
         click.echo(f"Error: {with_options(message)}", err=True)
         ctx.exit(status)
 

@@ -147,7 +147,7 @@ def overview_of(
         if date_of(hive.span[1]) < first:
             notes.append(f"{hive.name} was last heard on {date_of(hive.span[1])}, and is left out.")
             continue
-        own = [entry for entry in entries.get(_logged_name(hive), ()) if entry.date <= last]
+        own = [entry for entry in entries.get(diary_name(hive), ()) if entry.date <= last]
         span = max(hive.span[0], day_number(first)), hive.span[1]
         recent = [entry for entry in own if entry.date >= first]
         shown.append(HiveOverview(hive, span, recent, quieted_by(hive, own)))
@@ -162,7 +162,7 @@ def overview_of(
     return SeasonOverview(shown, None if diary is None else DiaryScore(cases), notes)
 
 
-def _logged_name(hive: HiveSeason) -> str:
+def diary_name(hive: HiveSeason) -> str:
     """Two sensors at one hive have a card each, and share its diary."""
     return hive.log["hive"][0] or hive.name
 
@@ -172,7 +172,7 @@ def _diary_of(
 ) -> tuple[dict[str, list[DiaryEntry]], list[str]]:
     years = {date_of(day).year for hive in hives for day in hive.span}
     entries = read_diary(diary, years.pop() if len(years) == 1 else None)
-    shared, notes = by_hive(diary, entries, dict.fromkeys(map(_logged_name, hives)))
+    shared, notes = by_hive(diary, entries, dict.fromkeys(map(diary_name, hives)))
     others = [
         *dict.fromkeys(each.event or each.note for each in entries if each.finding == Finding.OTHER)
     ]

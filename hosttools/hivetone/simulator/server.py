@@ -100,7 +100,12 @@ class Server:
 
 @contextmanager
 def simulate(
-    project: StrPath, *, audio: StrPaths = (), faults: Sequence[str] = (), tcp_port: int = 0
+    project: StrPath,
+    *,
+    audio: StrPaths = (),
+    faults: Sequence[str] = (),
+    tcp_port: int = 0,
+    wifi_in_range: bool = True,
 ) -> Iterator[Server]:
     """Run a project's core as a sensor. Give the server's `url` wherever a port is asked for."""
     project = Path(project)
@@ -114,8 +119,8 @@ def simulate(
         setup = replace(setup, **FAULTS[name].setup)
     sound = playing(as_paths(audio), rate, [FAULTS[name] for name in faults])
     program = EmulatedProgram(build_emulated(project))
-    # Any Wi-Fi network is in range, and this computer's clock stands in for the time server.
-    surroundings = Surroundings(in_range=True, epoch_ms=round(time.time() * 1000))
+    # It joins a network of any name, and this computer's clock stands in for the time server.
+    surroundings = Surroundings(in_range=wifi_in_range, epoch_ms=round(time.time() * 1000))
     server = Server(VirtualBoard(program, sound, setup, surroundings), tcp_port)
     try:
         yield server
