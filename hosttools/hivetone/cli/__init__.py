@@ -1,6 +1,5 @@
 """The `hivetone` command: parsing and printing, no logic."""
 
-import errno
 import importlib
 import io
 import pkgutil
