@@ -1,9 +1,13 @@
 """Phones' formats, and compressed files that a dying battery or a worn card has damaged."""
 
+import select
+import socket
+
 import numpy as np
 import pytest
 
 from hivetone.audio.reading import Recording, UnusableAudio, probe, read_clips
+from hivetone.audio.start_times import start_time
 from tests.support.recordings import encode, record, sound
 
 SOUND = sound(12.5)
@@ -49,13 +53,30 @@ def test_a_videos_sound_counts_from_its_first_picture(tmp_path):
     assert np.abs(clips(path)[2] - (SOUND[:16000] - SOUND[:16000].mean())).max() < 1e-3
 
 
-def test_a_silent_video_and_a_playlist_are_refused(tmp_path):
+def test_a_silent_video_is_refused(tmp_path):
     with pytest.raises(UnusableAudio, match="no sound"):
         probe(encode(tmp_path / "a.mp4", None, SOUND, video=True))
-    record(tmp_path / "b.wav")
-    (tmp_path / "list.mp3").write_bytes(b"ffconcat version 1.0\nfile b.wav\n")
-    with pytest.raises(UnusableAudio):
-        probe(tmp_path / "list.mp3")
+
+
+@pytest.mark.parametrize("name", ["list.mp4", "list.mov", "list.m3u8"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile other.aac\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\n{folder}/other.aac\n#EXT-X-ENDLIST\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\n{server}/other.aac\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["script", "file", "address"],
+)
+def test_a_playlist_opens_no_other_file_or_address(tmp_path, name, text):
+    encode(tmp_path / "other.aac", "aac", SOUND[:32000])
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        (tmp_path / name).write_text(text.format(folder=tmp_path, server=server), "utf-8")
+        with pytest.raises(UnusableAudio, match="not audio"):
+            probe(tmp_path / name)
+        assert start_time(tmp_path / name) is None
+        assert not select.select([listener], [], [], 0)[0]
 
 
 @pytest.mark.parametrize("suffix", ["flac", "mp3", "ogg"])

@@ -96,7 +96,7 @@ def read_tags(path: Path) -> dict[str, str]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
-    options = {"format_whitelist": _CONTAINERS}
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
     try:
         with (
             path.open("rb") as file,
