@@ -105,6 +105,12 @@ def test_a_new_model_or_file_format_replaces_a_recordings_rows(model):
     assert row["apiary"] == "Hill"
 
 
+def test_a_new_model_does_not_make_another_recording_the_same(model):
+    log(model, record(Path("a/20260504_133000.wav"), 5))
+    save_model(random_model(seed=3), Path("next.json"))
+    log("next.json", record(Path("b/20260504_133000.wav"), samples=sound(5) / 2), status=1)
+
+
 def test_a_repeat_with_the_right_zone_moves_the_rows(model):
     for hour in (13, 14, 15):
         record(Path(f"card/20260504_{hour}3000.wav"), hour - 10, seed=hour)

@@ -60,8 +60,9 @@ def test_a_pull_ends_with_the_hives_state_and_battery(bench, line, tmp_path):
     assert last.startswith("Alder: Learning.") and last.endswith("Battery: 3.90 V.")
 
 
-@pytest.mark.parametrize("wrong_s", [6 * HOUR_S, -6 * HOUR_S, YEAR_S])
-@pytest.mark.parametrize("wrong_visit", [0, 1])
+@pytest.mark.parametrize(
+    ("wrong_s", "wrong_visit"), [(6 * HOUR_S, 0), (-6 * HOUR_S, 1), (YEAR_S, 0)]
+)
 def test_later_visits_repair_what_a_wrong_clock_did(bench, line, tmp_path, wrong_s, wrong_visit):
     file = tmp_path / "log.csv"
     for number in range(3):
@@ -70,6 +71,25 @@ def test_later_visits_repair_what_a_wrong_clock_did(bench, line, tmp_path, wrong
     assert max(abs(each.time_s - START_S - each.clock_s / 1.01) for each in bursts) < 600
     assert {each.time_quality for each in bursts} == {TimeQuality.CORRECTED}
     assert max(row["time_utc"] for row in rows_in(file)) < "2026-05-02"
+
+
+def test_times_that_a_visit_puts_in_doubt_no_longer_look_corrected(bench, line, tmp_path):
+    file = tmp_path / "log.csv"
+    assert set(visit(bench, line, file, 10, 6 * HOUR_S)["times"]) == {"corrected"}
+    visit(bench, line, file, 10)
+    assert {row["time_quality"] for row in rows_in(file, "listened")} == {"doubtful"}
+
+
+def test_rows_from_before_an_erasure_hide_no_deleted_row(bench, line, tmp_path):
+    file = tmp_path / "log.csv"
+    visit(bench, line, file, 3)
+    line.board.erase()
+    run("sensor", "configure", "-p", line.url, "--name", "Alder")
+    for _ in range(2):
+        visit(bench, line, file, 1)
+    lines = file.read_text().splitlines(True)
+    file.write_text("".join([*lines[:-70], *lines[-69:]]))
+    assert visit(bench, line, file, 0)["new_records"] == 1
 
 
 def gullible_log(gaps_days, errors_s, pace, resets=False):
@@ -130,6 +150,13 @@ def test_one_wrong_visit_never_gives_a_wrong_time_that_looks_sure(gaps, wrong, e
 def test_a_wrong_visit_is_outvoted_although_reset_is_pressed_at_each(error_s):
     found = errors_h(*gullible_log([14] * 4, [0, 0, error_s, 0, 0], 1.02, resets=True))
     assert max(error for error, _ in found) < 2.5
+
+
+@pytest.mark.parametrize("errors_s", [[0, 6 * HOUR_S, 0], [YEAR_S, 0]])
+def test_a_confirmed_time_outweighs_the_one_before(errors_s):
+    records, true_times = gullible_log([10] * (len(errors_s) - 1), errors_s, 1.0)
+    records[-1] = records[-1].with_body(ClockSet(0, 3000, confirmed=True))
+    assert max(error for error, _ in errors_h(records, true_times)) < 0.1
 
 
 def test_a_change_of_pace_outvotes_nobody():

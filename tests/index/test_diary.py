@@ -1,6 +1,7 @@
 """`report --diary`, mostly on three hives of which one is raised in its last days, to 9 June."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -132,6 +133,18 @@ def test_looking_quiets_a_card_for_a_week(hives, diary, rows, until):
     assert ("Look for queen cells" in raised.advice) == (not until)
 
 
+def test_looking_quiets_neither_a_battery_nor_a_later_fall(hives, diary):
+    def card(state, notices, looked):
+        last = replace(hives[0].days[-1], state=state, notices=notices)
+        hive = replace(hives[0], days=[*hives[0].days[:-1], last])
+        return overview_of([hive], diary=diary(f"{looked},all,no cells")).hives[0]
+
+    flat = card(State.RAISED, Notice.RAISED | Notice.LOW_BATTERY, "2026-06-08")
+    assert flat.quiet_until and flat.needs_action and flat.advice.endswith("the battery.")
+    assert card(State.FLIGHT_FELL, Notice.FLIGHT_FELL, "2026-06-09").quiet_until
+    assert not card(State.FLIGHT_FELL, Notice.FLIGHT_FELL, "2026-06-08").quiet_until
+
+
 def scored(raised=(), fell=(), **found):
     """Score a hive that flies on days 0 to 99 of 1970, with advice and findings on given days."""
     days = [
@@ -182,7 +195,7 @@ def test_the_command_scores_marks_and_keeps_to_its_dates(log, diary, tmp_path):
     assert "Hits: 1. Misses: 1." in page and "<b>two" not in page and str(tmp_path) not in page
 
     said = run(*command, "--to", "25.5.2026").stdout
-    assert "Hive 2, 2026-05-25: Normal" in said and "Hits: 0." in said
+    assert "Hive 2, 2026-05-25: Normal" in said and "Hits: 0. Misses: 1." in said
     for wrong in (("--from", "2027-01-01"), ("--to", "2025-01-01"), ("--to", "4/5/2026")):
         assert "date" in run(*command, *wrong, status=2).stderr
 

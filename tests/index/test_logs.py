@@ -148,6 +148,9 @@ def test_the_surest_time_and_the_first_name_stay(tmp_path):
     for hive, record in (("", lost), ("Orchard", corrected), ("Moved", good), ("Moved", lost)):
         add_to_log(path, log_frame([record], hive, "a"))
     assert read_log(path).equals(log_frame([corrected], "Orchard", "a"))
+    estimated = replace(good, time_s=5, time_quality=TimeQuality.ESTIMATED)
+    add_to_log(tmp_path / "other.csv", log_frame([good, estimated], "Orchard", "a"))
+    assert records_in(tmp_path / "other.csv") == [good]
 
 
 def test_an_erased_sensor_and_a_recorder_are_told_apart_by_more_than_the_sequence(tmp_path):

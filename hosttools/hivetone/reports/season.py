@@ -24,6 +24,8 @@ from hivetone.season.wording import share_of
 
 _KIND = "season"
 _RECENT_DAYS = 21
+_JUST_BEGUN_DAYS = 60
+"""Under a year that is this short, the one before stays unfolded."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ def _year(days: Days) -> dict[str, object]:
         "title": _span_text(days.span),
         "charts": season_charts.charts(days),
         "upkeep": season_charts.upkeep_charts(days),
+        "has_just_begun": len(days) < _JUST_BEGUN_DAYS,
         "has_diary": bool(days.entries),
         "table": season_charts.table(days),
     }
