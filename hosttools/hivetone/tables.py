@@ -104,8 +104,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"There is no file at {path}. Check the path.")
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path} is over the {MAX_TABLE_BYTES >> 20} MB of a table. Split it.")
+    if not (content := path.read_bytes()):
+        return ""
     # Tried in order. Detectors that weigh the text take short UTF-8 for a code page.
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path} is not a text table. Save it as CSV UTF-8.")
     return text.lstrip("\ufeff")
