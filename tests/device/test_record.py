@@ -192,3 +192,8 @@ def test_the_space_bar_taps_and_q_stops(project, tmp_path):
     os.close(keyboard), os.close(terminal)
     assert process.returncode == 0
     assert len(read_taps(tmp_path / "taps.csv")) == 1
+
+
+@pytest.mark.parametrize("command", [["record", "-o", "takes"], ["mic-test"]])
+def test_a_second_port_is_refused_and_not_taken_in_place_of_the_first(command):
+    assert "one sensor" in run("sensor", *command, "-p", "a", "-p", "b", status=2).stderr

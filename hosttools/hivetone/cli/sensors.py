@@ -14,7 +14,21 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 _PORT_HELP = "A serial port, or the address that `simulate` printed."
 
-port_option = click.option("--port", "-p", help=f"{_PORT_HELP}  [default: the only board]")
+
+def _only_port(context: click.Context, option: click.Parameter, ports: Sequence[str]) -> str | None:
+    if len(set(ports)) > 1:
+        raise click.BadParameter("this command takes one sensor. Run it once for each.")
+    return ports[0] if ports else None
+
+
+# Left to itself, click would take the last of several ports and drop the others.
+port_option = click.option(
+    "--port",
+    "-p",
+    multiple=True,
+    callback=_only_port,
+    help=f"{_PORT_HELP}  [default: the only board]",
+)
 
 ports_option = click.option(
     "--port", "-p", "ports", multiple=True, help=f"{_PORT_HELP} Repeat it for several sensors."
