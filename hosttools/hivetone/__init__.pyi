@@ -12,6 +12,7 @@ from .device.platformio import build as build
 from .device.pulling import pull as pull
 from .device.recording import RecordingControls as RecordingControls
 from .device.recording import record as record
+from .device.selftest import selftest as selftest
 from .device.status import read_status as read_status
 from .device.updating import send_model as send_model
 from .device.verifying import verify as verify

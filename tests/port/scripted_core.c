@@ -112,6 +112,10 @@ uint32_t hvt_sensor_step(void) {
         say((long long)__sanitizer_get_current_allocated_bytes());
     } else if (is("value")) {
         say(hvt_user_set_value("name", strtod(script[1], NULL)));
+    } else if (is("after_burst")) {
+        hvt_board_user_boot();
+        hvt_board_user_after_burst(&(hvt_record){.kind = HVT_RECORD_KIND_LISTENED});
+        hvt_board_user_before_sleep();
     } else if (is("heap")) {
         say((long long)__sanitizer_get_current_allocated_bytes());
     } else if (is("write")) {

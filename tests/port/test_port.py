@@ -1,7 +1,9 @@
 """The ESP-IDF port of a generated project, run under the sanitizers on doubles of ESP-IDF."""
 
 import os
+import re
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +112,15 @@ def test_held_pins_work_again_after_a_wake(firmware):
 def test_a_users_value_is_rounded_to_thousandths_or_refused(built):
     script = "value 21.4996, value -0.0016, value -2e6, value 2.1e6, value nan, value -inf"
     assert built("c3").calls(script) == [[21500, 1], [-2, 1], [-2_000_000_000, 1], [0], [0], [0]]
+
+
+def test_the_manuals_thermometer_replaces_the_empty_hooks(built, tmp_path):
+    assert built("c3").calls("after_burst") == []
+    manual = (Path(__file__).parents[2] / "docs/firmware.md").read_text("utf-8")
+    firmware = Firmware(tmp_path, SETUPS["c3"])
+    firmware.add_user_code(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
+    assert firmware.calls("after_burst, after_burst") == [[25_000, 44_000]] * 2
+    assert firmware.calls("after_burst, after_burst", I2C_ABSENT=1) == []
 
 
 def test_reset_causes(built):

@@ -50,6 +50,11 @@ def test_shipped_parts_suit_both_recipes_and_need_no_caution(board, mic):
     assert 16000 in hardware.mic.rates_hz and 44100 in hardware.mic.rates_hz
 
 
+def test_the_manuals_picture_is_that_of_the_default_parts():
+    picture = (Path(__file__).parents[2] / "docs/wiring.svg").read_text("utf-8")
+    assert picture == wiring_svg(assemble(load_board().part, load_mic().part))
+
+
 def test_the_help_names_every_shipped_part():
     words = "".join(run("generate", "--help").stdout.split())
     assert [name for name in (*board_names(), *mic_names()) if name not in words] == []

@@ -30,11 +30,7 @@ class Firmware:
         doubles, declarations = [*(HERE / "idf").glob("*.c")], "idf.h"
         if self.project.hardware.uplink:
             doubles, declarations = [*(HERE / "idf").rglob("*.c")], "radio/radio.h"
-        for source in self.port:
-            for name in re.findall(r'#include "((?!board|.*hvt_).*)"', source.read_text("utf-8")):
-                header = folder / "include" / name
-                header.parent.mkdir(parents=True, exist_ok=True)
-                header.write_text(f'#include "{declarations}"\n', "utf-8")
+        self._lead_to_doubles(self.port, declarations)
         self._gcc("-c", *self.port, *doubles)
 
     def _gcc(self, *arguments):
@@ -45,6 +41,18 @@ class Firmware:
         options = [*(f"-D{each}" for each in settings), *(f"-I{each}" for each in includes)]
         command = [*need_sanitizing_gcc(), *FLAGS, *CLOCK_CALLS, *options, *arguments]
         subprocess.run(command, cwd=self.folder, check=True)
+
+    def add_user_code(self, code):
+        (self.src / "user/user.c").write_text(code, "utf-8")
+        self._lead_to_doubles([self.src / "user/user.c"], "idf.h")
+        self._gcc("-c", self.src / "user/user.c")
+
+    def _lead_to_doubles(self, sources, declarations):
+        for source in sources:
+            for name in re.findall(r'#include "((?!board|.*hvt_).*)"', source.read_text("utf-8")):
+                header = self.folder / "include" / name
+                header.parent.mkdir(parents=True, exist_ok=True)
+                header.write_text(f'#include "{declarations}"\n', "utf-8")
 
     def _link(self, main, *sources):
         self._gcc("-o", main, HERE / f"{main}.c", *sources, *self.folder.glob("*.o"))

@@ -4,6 +4,7 @@
 
 #include "analysis/hvt_burst.h"
 #include "app/hvt_contact.h"
+#include "app/hvt_diagnostics.h"
 #include "app/hvt_uploads.h"
 #include "protocol/hvt_connection.h"
 #include "protocol/hvt_jobs.h"
@@ -132,6 +133,11 @@ uint8_t hvt_requests_answer(hvt_retained *state, const hvt_request *request, hvt
         hvt_uplink_stop();
         hvt_jobs_mic_off();
         return hvt_model_transfer_answer(request, reply);
+    case HVT_MESSAGE_READ_CORE_DUMP:
+    case HVT_MESSAGE_TEST_FLASH:
+    case HVT_MESSAGE_NAP:
+        hvt_jobs_mic_off();
+        return hvt_diagnostics_answer(state, request, reply);
     case HVT_MESSAGE_UPLINK:
         hvt_jobs_mic_off();
         return hvt_uploads_answer(state, request, reply);

@@ -8,6 +8,7 @@
 #include "app/hvt_failures.h"
 #include "app/hvt_schedule.h"
 #include "board.h"
+#include "formats/hvt_messages.h"
 #include "storage/hvt_log.h"
 #include "uplink/hvt_uplink.h"
 
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     hvt_clock clock;
     hvt_failures failures;
+    hvt_nap_report nap;
     uint32_t checksum; /* of all that follows, as it was when the sensor fell asleep */
 
     /* The flash has not been read, so what follows is made up. Nothing is written then. */
@@ -38,6 +40,7 @@ typedef struct {
     hvt_calibration calibration; /* HVT_NO_LEVEL throughout unless it fits this model's bands */
     hvt_appointment next_burst;
     hvt_user_values values;
+    uint32_t nap_run;
 
     /* These follow from the log's records. */
     hvt_log log;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/hvt_pace.h"
+#include "app/hvt_diagnostics.h"
 #include "app/hvt_listening.h"
 #include "app/hvt_requests.h"
 #include "app/hvt_uploads.h"
@@ -16,6 +17,7 @@
 /* From this many failures in a row on, the cause may lie in the boot itself. So the sensor rests
  * before it reads the log or runs the user's code. */
 #define FAILURES_THAT_SUSPEND 3
+#define NAP_DELAY_MS 300
 
 static hvt_retained *state;
 
@@ -104,7 +106,7 @@ void hvt_sensor_boot(void) {
     }
     /* From now, since replaying a full log takes longer than the short look. */
     wake.look_until_ms = hvt_board_uptime_ms() + look_ms(cause);
-    if (cause != HVT_RESET_WAKE && !failed && works) {
+    if (hvt_diagnostics_boot(state, cause) || (cause != HVT_RESET_WAKE && !failed && works)) {
         wake.attended_until_ms = hvt_board_uptime_ms() + HVT_AWAKE_AFTER_BOOT_S * 1000;
     }
 }
@@ -273,8 +275,20 @@ static uint32_t fall_asleep(void) {
     return sleep_ms();
 }
 
+static uint32_t take_nap(void) {
+    hvt_uplink_stop();
+    light(false);
+    /* A USB port that vanishes before the host has closed it comes back under another name. */
+    hvt_board_idle(NAP_DELAY_MS);
+    (void)fall_asleep();
+    return hvt_diagnostics_nap_ms();
+}
+
 uint32_t hvt_sensor_step(void) {
     bool busy = serve_host();
+    if (hvt_diagnostics_nap_ms() > 0 && !hvt_connection_is_open()) {
+        return take_nap();
+    }
     const uint64_t now_ms = hvt_board_uptime_ms();
     if (hvt_connection_is_open() &&
         wake.attended_until_ms < now_ms + HVT_AWAKE_AFTER_HOST_S * 1000) {

@@ -15,6 +15,7 @@
 #define HVT_MAX_BAUD 921600
 /* After this long without a valid frame, the device goes back to `START_BAUD`. */
 #define HVT_HOST_SILENCE_MS 2000
+#define HVT_LONGEST_NAP_MS 60000
 
 /* Request -> reply. */
 enum {
@@ -56,6 +57,12 @@ enum {
     HVT_MESSAGE_MODEL_COMMIT = 26,
     /* -> `Resources` */
     HVT_MESSAGE_RESOURCES = 27,
+    /* `DumpSpan` -> those bytes of the core dump's partition; nothing if it lacks them */
+    HVT_MESSAGE_READ_CORE_DUMP = 32,
+    /* -> `FlashTest` */
+    HVT_MESSAGE_TEST_FLASH = 33,
+    /* A `Nap` to take once the host has left, or nothing -> `NapReport` */
+    HVT_MESSAGE_NAP = 34,
 };
 
 enum {
@@ -242,5 +249,33 @@ typedef struct __attribute__((packed)) {
     /* Bytes that the host has received, which the device may now overwrite. */
     uint32_t offset;
 } hvt_record_position; /* 8 bytes, little-endian */
+
+typedef struct __attribute__((packed)) {
+    uint32_t offset;
+    uint16_t size;
+} hvt_dump_span; /* 6 bytes, little-endian */
+
+typedef struct __attribute__((packed)) {
+    uint8_t has_every_partition;
+    /* A spare sector was erased and written, and read back right each time. */
+    uint8_t keeps_data;
+} hvt_flash_test; /* 2 bytes, little-endian */
+
+/* A short deep sleep, to test sleeping and the sleep clock. */
+typedef struct __attribute__((packed)) {
+    /* A number that the device has not just seen asks for a nap. */
+    uint32_t run;
+    uint32_t ms;
+} hvt_nap; /* 8 bytes, little-endian */
+
+typedef struct __attribute__((packed)) {
+    /* The board's own clock at this reply, with no correction for its drift. */
+    uint64_t clock_ms;
+    uint32_t run;
+    uint8_t under_way;
+    /* The nap ended with a wake, and not with some other reset. */
+    uint8_t woke;
+    uint8_t memory_kept;
+} hvt_nap_report; /* 15 bytes, little-endian */
 
 #endif

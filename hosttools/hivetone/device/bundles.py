@@ -105,10 +105,17 @@ def pack(bundle: Bundle) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         # First and not compressed, so that `is_bundle` finds it.
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(_manifest(bundle), indent=2))
+        archive.writestr(_entry(_MANIFEST), json.dumps(_manifest(bundle), indent=2))
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(_entry(name), content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+def _entry(name: str) -> zipfile.ZipInfo:
+    """Undated, and readable by a web server once it is unpacked."""
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = 0o100644 << 16
+    return entry
 
 
 def is_bundle(head: bytes) -> bool:

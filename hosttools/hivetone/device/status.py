@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hivetone.device.crashes import Crash, fetch_crash
 from hivetone.device.uploading import UplinkReport, read_uplink
 from hivetone.formats.headlines import headline
 from hivetone.formats.messages import Message, MicFault, Status
@@ -15,6 +16,9 @@ from hivetone.model.classes import STANDARD
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
 from hivetone.season.wording import advice
+
+_FIRST_REAL_TIME_S = 1_000_000_000
+"""A sensor that has never been given the time counts from 1970."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,9 @@ class SensorStatus(Result):
     last_failure: str | None
     """`crash`, `watchdog` or `brown_out`, if the log holds one."""
     last_failure_utc: str | None
+    """None too where the sensor had no time then."""
+    crash: Crash | None
+    """The latest since the sensor was flashed, as its core dump tells it."""
 
 
 def fault_names(faults: MicFault) -> list[str]:
@@ -94,8 +101,10 @@ def read_status(
         report = read_report(connection)
         uplink = read_uplink(connection)
         model = running_model(connection)
+        crash = fetch_crash(connection, progress)
     hello, status = connection.hello, report.status
     had_time = connection.first_status.time_quality != TimeQuality.LOST
+    failure_is_dated = status.failure_events and status.failed_s >= _FIRST_REAL_TIME_S
     return SensorStatus(
         port=connection.link.name,
         sensor=hello.sensor,
@@ -129,5 +138,6 @@ def read_status(
         worker_hz=round(status.worker_hz_q4 / 16, 1) or None,
         last_failure=" ".join(str(each.name).lower() for each in Event(status.failure_events))
         or None,
-        last_failure_utc=utc_text(status.failed_s) if status.failure_events else None,
+        crash=crash,
+        last_failure_utc=utc_text(status.failed_s) if failure_is_dated else None,
     )

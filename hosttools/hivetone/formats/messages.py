@@ -18,6 +18,7 @@ START_BAUD: Final = 115_200
 MAX_BAUD: Final = 921_600
 HOST_SILENCE_MS: Final = 2000
 """After this long without a valid frame, the device goes back to `START_BAUD`."""
+LONGEST_NAP_MS: Final = 60_000
 
 
 class Message(IntEnum):
@@ -61,6 +62,12 @@ class Message(IntEnum):
     """`ModelPosition` of the model's end -> `ModelCommitted`"""
     RESOURCES = 27
     """-> `Resources`"""
+    READ_CORE_DUMP = 32
+    """`DumpSpan` -> those bytes of the core dump's partition; nothing if it lacks them"""
+    TEST_FLASH = 33
+    """-> `FlashTest`"""
+    NAP = 34
+    """A `Nap` to take once the host has left, or nothing -> `NapReport`"""
 
 
 class Outcome(IntEnum):
@@ -274,3 +281,36 @@ class RecordPosition(Layout):
     run: U32
     offset: U32
     """Bytes that the host has received, which the device may now overwrite."""
+
+
+@dataclass(frozen=True)
+class DumpSpan(Layout):
+    offset: U32
+    size: U16
+
+
+@dataclass(frozen=True)
+class FlashTest(Layout):
+    has_every_partition: Flag
+    keeps_data: Flag
+    """A spare sector was erased and written, and read back right each time."""
+
+
+@dataclass(frozen=True)
+class Nap(Layout):
+    """A short deep sleep, to test sleeping and the sleep clock."""
+
+    run: U32
+    """A number that the device has not just seen asks for a nap."""
+    ms: U32
+
+
+@dataclass(frozen=True)
+class NapReport(Layout):
+    clock_ms: U64
+    """The board's own clock at this reply, with no correction for its drift."""
+    run: U32
+    under_way: Flag
+    woke: Flag
+    """The nap ended with a wake, and not with some other reset."""
+    memory_kept: Flag

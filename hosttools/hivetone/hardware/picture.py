@@ -16,7 +16,7 @@ _SIGNAL_COLOURS: Final = {"sck": "#b26a00", "ws": "#2e7d32", "sd": "#1565c0"}
 
 def wiring_svg(hardware: Hardware) -> str:
     """Return an SVG element that can be a file or stand in a page. It has no script or style."""
-    lines = [line for note in _notes(hardware) for line in textwrap.wrap(note, 115)]
+    lines = [line for note in _notes(hardware) for line in textwrap.wrap(note, 130)]
     height = _BOTTOM + 30 + 20 * len(lines)
     title = f"Wiring of the {hardware.board.name} with the {hardware.mic.name}"
     shapes = [

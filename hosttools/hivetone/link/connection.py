@@ -40,7 +40,13 @@ RECOVERIES = 4
 
 _SMALLEST_BUFFER = 128
 _REOPEN_S = 5
-_WRITES_FLASH = (Message.SET_CLOCK, Message.PUT_VALUE, Message.MODEL_DATA, Message.MODEL_COMMIT)
+_WRITES_FLASH = (
+    Message.SET_CLOCK,
+    Message.PUT_VALUE,
+    Message.MODEL_DATA,
+    Message.MODEL_COMMIT,
+    Message.TEST_FLASH,
+)
 # 2025. A computer without a clock of its own starts far earlier, until it finds a network.
 _EARLIEST_TIME_S = 1_735_689_600
 _Answer = TypeVar("_Answer", bound=Layout)

@@ -205,6 +205,25 @@ esp_err_t create_scheme(const scheme_config *config, adc_cali_handle_t *handle);
 esp_err_t delete_scheme(adc_cali_handle_t handle);
 esp_err_t adc_cali_raw_to_voltage(adc_cali_handle_t handle, int raw, int *mv);
 
+typedef struct i2c_bus *i2c_master_bus_handle_t;
+typedef struct i2c_device *i2c_master_dev_handle_t;
+enum { I2C_CLK_SRC_DEFAULT = 1 };
+typedef struct {
+    int i2c_port, sda_io_num, scl_io_num, clk_source;
+} i2c_master_bus_config_t;
+typedef struct {
+    uint32_t device_address, scl_speed_hz;
+} i2c_device_config_t;
+esp_err_t i2c_new_master_bus(const i2c_master_bus_config_t *config, i2c_master_bus_handle_t *bus);
+esp_err_t i2c_master_bus_add_device(i2c_master_bus_handle_t bus, const i2c_device_config_t *config,
+                                    i2c_master_dev_handle_t *device);
+esp_err_t i2c_master_transmit(i2c_master_dev_handle_t device, const uint8_t *bytes, size_t size,
+                              int timeout_ms);
+esp_err_t i2c_master_receive(i2c_master_dev_handle_t device, uint8_t *bytes, size_t size,
+                             int timeout_ms);
+esp_err_t i2c_master_bus_rm_device(i2c_master_dev_handle_t device);
+esp_err_t i2c_del_master_bus(i2c_master_bus_handle_t bus);
+
 void app_main(void);
 
 #endif

@@ -45,7 +45,13 @@ def _failure(status: "SensorStatus") -> list[list[str]]:
     if not status.last_failure:
         return []
     cause = status.last_failure.replace("brown_out", "brown-out")
-    return [["last failure", f"{cause} at {status.last_failure_utc}"]]
+    return [["last failure", f"{cause} at {status.last_failure_utc or 'an unknown time'}"]]
+
+
+def _crash(status: "SensorStatus") -> list[list[str]]:
+    if not status.crash:
+        return []
+    return [["crash", str(status.crash)], ["core dump", status.crash.core_dump or "not saved"]]
 
 
 def _text(status: "SensorStatus") -> str:
@@ -66,6 +72,7 @@ def _text(status: "SensorStatus") -> str:
             ["battery", _battery(status)],
             ["log", counted(status.records, "record")],
             *_failure(status),
+            *_crash(status),
             *_uplink(status),
             ["board", status.board],
             ["firmware", f"{status.firmware}, awake for {status.uptime_s} s"],
