@@ -173,10 +173,18 @@ def test_status_fetches_a_core_dump_once_and_names_the_crash(plug, machine, caus
     assert failed(line) == ["crashes"] and "read_thermometer" in REPORT.read_text("utf-8")
 
 
-def test_an_abort_is_named_after_its_caller(plug):
+@pytest.mark.parametrize(
+    ("details", "reason", "function"),
+    [
+        (b"assert failed: \x1b[2Jx > 0", "assert failed: [2Jx > 0", None),
+        (b"abort() was called at PC 0x42000204 on core 0", "an abort", "hvt_sensor_step"),
+        (b"Task watchdog got triggered.", "a task that hung", "read_thermometer"),
+    ],
+)
+def test_an_abort_is_placed_by_its_text_and_not_by_a_guess(plug, details, reason, function):
     Symbols(elf_sha256=BUILD, functions=FUNCTIONS).remember()
-    crash = describe(core_dump(pc=0x42000410, cause=2, details=b"assert failed: \x1b[2Jx > 0"))
-    assert (crash.reason, crash.function) == ("assert failed: [2Jx > 0", "hvt_user_after_burst")
+    crash = describe(core_dump(cause=2, details=details))
+    assert crash.reason.startswith(reason) and crash.function == function
 
 
 def test_a_dump_that_was_cut_short_is_called_damaged(plug):

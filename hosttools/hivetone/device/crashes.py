@@ -24,6 +24,7 @@ _PRSTATUS_PID, _PRSTATUS_REGISTERS = 6, 18
 _XTENSA_A0: Final = 64
 _RISCV_FRAME_MCAUSE: Final = 34
 
+_HUNG: Final = "a task that hung until the watchdog restarted it"
 _BAD_READ: Final = "a read from a bad address"
 _BAD_WRITE: Final = "a write to a bad address"
 _BAD_JUMP: Final = "a jump to a bad address"
@@ -136,19 +137,27 @@ def _describe(core: bytes) -> Crash:
 
     build = re.match(rb"[0-9a-f]*", named["ESP_CORE_DUMP_INFO"][4:])
     symbols = recall(build[0].decode()) if build else None
-    # A return address lies just past its call, which may be the function's last instruction.
-    places = [pc, *(address - 1 for address in addresses)]
-    found = [symbols.function_at(place) if symbols else None for place in places]
-    names = [name for name in dict.fromkeys(found) if name and not _PART_OF_EVERY_ABORT.match(name)]
-    function = names.pop(0) if found[0] and names else None
     reason = _reason(named.get("ESP_PANIC_DETAILS", b""), machine, cause)
-    return Crash(reason, f"{pc:#010x}", function, tuple(names[:_MOST_NAMES]))
+    place: int | None = pc
+    if "ESP_PANIC_DETAILS" in named and reason != _HUNG:
+        # After an abort the processor is in ESP-IDF's handler, and only the text tells the place.
+        caller = re.match(r"abort\(\) was called at PC (0x[0-9a-f]+)", reason)
+        reason, place = ("an abort", int(caller[1], 16)) if caller else (reason, None)
+
+    def name(address: int | None) -> str | None:
+        found = symbols.function_at(address) if symbols and address else None
+        return None if found is None or _PART_OF_EVERY_ABORT.match(found) else found
+
+    # A return address lies just past its call, which may be the function's last instruction.
+    callers = dict.fromkeys(name(address - 1) for address in addresses)
+    on_stack = tuple(each for each in callers if each and each != name(place))[:_MOST_NAMES]
+    return Crash(reason, None if place is None else f"{place:#010x}", name(place), on_stack)
 
 
 def _reason(details: bytes, machine: str, cause: int | None) -> str:
     text = " ".join(re.sub(rb"[^ -~]", b" ", details).decode().split())
     if text.startswith("Task watchdog"):
-        return "a task that hung until the watchdog restarted it"
+        return _HUNG
     if text:
         return text[:200]
     if cause is None:
