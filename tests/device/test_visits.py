@@ -2,21 +2,28 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from cobs import cobs
 
+from hivetone.cli import main
 from hivetone.errors import HivetoneError
-from hivetone.formats.messages import Message, ValueKey
+from hivetone.formats.messages import FrameHeader, Message, Outcome, Status, ValueKey
 from hivetone.formats.settings import Key, Settings
+from hivetone.formats.states import Verdict
 from hivetone.link import fleet
 from hivetone.link.connection import connect
+from hivetone.link.framing import encode_frame
 from hivetone.link.storage import get_value, put_value
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.server import simulate
 from tests.support.commands import run, run_json
+from tests.support.projects import write_buzz
 from tests.support.visits import DAY_S, HOUR_S, configure, leave, pull, rows, status, until_awake
 
 BRIDGE = {"has_baud": True, "serial_buffer_bytes": 4096}
@@ -272,3 +279,41 @@ def test_each_simulator_is_another_sensor(project):
     with simulate(project) as one, simulate(str(project)) as other:
         sensors = run_json("sensor", "status", "-p", one.url, "-p", other.url)["sensors"]
     assert len({each["sensor"] for each in sensors}) == 2
+
+
+def as_release_one(data):
+    """Cut a sensor's replies down to what release 0.1.0 sends."""
+    frames = b""
+    for frame in filter(None, data.split(b"\0")):
+        content = cobs.decode(frame)[:-4]
+        header, payload = FrameHeader.unpack(content), content[FrameHeader.size() :]
+        if header.message == Message.HELLO:
+            payload = b"\1\0" + payload[2:]
+        elif header.message == Message.STATUS:
+            settings, verdict = payload[Status.size() :], payload[-Verdict.size() :]
+            payload = payload[:71] + settings[:59] + verdict[:22]
+        elif header.message == Message.SET_CLOCK:
+            payload = b""
+        elif header.message > Message.UPLINK:
+            header, payload = replace(header, outcome=Outcome.UNKNOWN_MESSAGE), b""
+        frames += encode_frame(header, payload)
+    return frames
+
+
+def test_a_sensor_that_runs_the_first_release_can_still_be_visited(bench, mount, project, tmp_path):
+    line = mount()
+    bench.sleep(14.1 * HOUR_S)
+    today = status(line)["today"]
+    line.to_host.damage = as_release_one
+    buzz = write_buzz(tmp_path / "buzz.wav")
+    assert configure(line, "--burst", 30)["burst_s"] == 30
+    found = status(line)
+    assert (found["settings"]["hive"], found["today"], found["clock_set"]) == (
+        "Hive 1",
+        today,
+        True,
+    )
+    assert pull(line, tmp_path / "log.csv")["bursts"] == 7
+    for command in (["sensor", "model", project / "model.json"], ["verify", project, buzz]):
+        result = CliRunner().invoke(main, [*map(str, command), "-p", line.url])
+        assert result.exit_code and "hivetone flash" in result.stderr.split("Error")[-1]

@@ -100,8 +100,8 @@ def read_status(
     with connect(port, wait_s=wait_s, progress=progress) as connection:
         report = read_report(connection)
         uplink = read_uplink(connection)
-        model = running_model(connection)
-        crash = fetch_crash(connection, progress)
+        model = None if connection.is_outdated else running_model(connection)
+        crash = None if connection.is_outdated else fetch_crash(connection, progress)
     hello, status = connection.hello, report.status
     had_time = connection.first_status.time_quality != TimeQuality.LOST
     failure_is_dated = status.failure_events and status.failed_s >= _FIRST_REAL_TIME_S
@@ -133,8 +133,8 @@ def read_status(
         drift_percent=round(100 / (1 + status.slow_ppm / 1e6) - 100, 3),
         next_burst_utc=None if report.settings.always_on else utc_text(status.due_s),
         uplink=uplink,
-        classes=list(model.class_names),
-        model_built_in=model.info.built_in,
+        classes=list(model.class_names if model else STANDARD.names),
+        model_built_in=model is None or model.info.built_in,
         worker_hz=round(status.worker_hz_q4 / 16, 1) or None,
         last_failure=" ".join(str(each.name).lower() for each in Event(status.failure_events))
         or None,

@@ -24,6 +24,7 @@ from hivetone.formats.messages import (
     TimeAnswer,
 )
 from hivetone.formats.records import TimeQuality, utc_text
+from hivetone.link.first_protocol import FIRST_PROTOCOL, upgraded
 from hivetone.link.framing import Link, LinkError, PortLost, Reply, frame_bytes
 from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
 from hivetone.progress import QUIET, Progress
@@ -123,6 +124,11 @@ class Connection:
             raise HivetoneError(self.clock_problem)
 
     @property
+    def is_outdated(self) -> bool:
+        """Its log and settings can be reached, but it knows none of the newer messages."""
+        return self.hello.protocol == FIRST_PROTOCOL
+
+    @property
     def largest_payload(self) -> int:
         """Leaves room in the device's buffer for three requests at once."""
         return min(MAX_REQUEST_BYTES, self.hello.buffer_bytes // 3 - frame_bytes(0) - 4)
@@ -150,8 +156,10 @@ class Connection:
     def payload_of(self, reply: Reply, message: Message) -> bytes:
         """Return a reply's payload, or raise what its outcome means."""
         self._answered_at = time.monotonic()
+        if self.is_outdated and message in (Message.CLIP_AUDIO, Message.CLIP_RESULT):
+            raise self._other_firmware(f"speaks protocol {FIRST_PROTOCOL}")
         if reply.outcome == Outcome.DONE:
-            return reply.payload
+            return upgraded(message, reply.payload) if self.is_outdated else reply.payload
         if reply.outcome == Outcome.NOT_READY:
             raise DeviceForgot(
                 f"The sensor on {self.link.name} restarted in the middle of the job. "
@@ -244,7 +252,7 @@ class Connection:
                 "Check the port and the cable, press RESET, or run `hivetone flash`."
             )
         version = int.from_bytes(reply.payload[:2], "little")
-        if version != PROTOCOL_VERSION:
+        if version not in (FIRST_PROTOCOL, PROTOCOL_VERSION):
             raise self._other_firmware(f"speaks protocol {version}, not {PROTOCOL_VERSION}")
         hello = self.parse(Hello, reply.payload)
         if hello.buffer_bytes < _SMALLEST_BUFFER:
@@ -300,6 +308,12 @@ def connect(
             connection.set_clock(lambda question: trust_clock or progress.confirm(question))
             if connection.clock_problem:
                 progress.note(connection.clock_problem)
+            if connection.is_outdated:
+                progress.note(
+                    f"This sensor runs hivetone {connection.hello.firmware}, which has no morning "
+                    "control and takes no new model. `hivetone generate` and `hivetone flash` "
+                    "bring it up to date; its log and settings stay."
+                )
             yield connection
             if connection.recovered:
                 # It may have rebooted meanwhile.
