@@ -138,6 +138,16 @@ def test_status_names_the_last_failure(bench, mount):
     assert "watchdog at 2026" in run("sensor", "status", "-p", line.url).stdout
 
 
+@pytest.mark.parametrize("host_comes", [False, True])
+def test_a_failure_that_suspends_the_boot_is_logged_after_its_rest(bench, mount, host_comes):
+    line = mount()
+    for cause in (Restart.CRASH, Restart.CRASH, Restart.WATCHDOG):
+        line.board.reset(cause)
+    status(line) if host_comes else leave(bench, line, 200)
+    line.reboot()
+    assert status(line)["last_failure"] == "watchdog"
+
+
 @pytest.mark.parametrize("failing", [1, 3, 10**6])
 def test_reads_that_fail_at_any_position_cost_no_setting_and_no_record(apiary, failing):
     """After a RESET the sensor reads everything. A host then sets its clock, at once."""

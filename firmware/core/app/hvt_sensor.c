@@ -17,6 +17,7 @@
 /* From this many failures in a row on, the cause may lie in the boot itself. So the sensor rests
  * before it reads the log or runs the user's code. */
 #define FAILURES_THAT_SUSPEND 3
+#define CRASHES (HVT_EVENT_CRASH | HVT_EVENT_WATCHDOG)
 #define NAP_DELAY_MS 300
 
 static hvt_retained *state;
@@ -95,7 +96,8 @@ void hvt_sensor_boot(void) {
     hvt_requests_reset();
     hvt_retained_boot(state, cause, suspended);
     /* A second brown-out in a row may have come from writing the note of the first. */
-    if (failed && !(wake.browned_out && state->failures.in_a_row > 1)) {
+    if ((state->failures.events & CRASHES) != 0 ||
+        (wake.browned_out && state->failures.in_a_row == 1)) {
         leave_trace(0);
     }
     hvt_uploads_boot(state, cause);
@@ -153,6 +155,12 @@ static void on_connect(void) {
     hvt_failures_end_rest(&state->failures);
     if (in_burst()) {
         end_burst();
+    }
+    /* A failure waits here if the sensor rested before it had read its log. */
+    if ((state->failures.events & (CRASHES | HVT_EVENT_BROWN_OUT)) != 0) {
+        hvt_jobs_mic_off();
+        hvt_retained_retry(state);
+        leave_trace(0);
     }
 }
 
