@@ -1,131 +1,219 @@
-"""The battery estimate and the alert, with the real core running through simulated seasons."""
+"""The states and the battery at invented hives, with the firmware's own rules."""
 
 import argparse
 import sys
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from benchmarks.other_hives import (
+    RESTLESS,
+    SUDDEN,
+    Climate,
+    OtherHive,
+    released_records,
+    spring_in,
+)
+from benchmarks.season_cases import CASES, DAYS, Case, Check
 from hivetone.audio.synthetic import write_flights
 from hivetone.codegen.project import generate
-from hivetone.formats.states import Cause, State, Verdict
-from hivetone.hardware.profiles import load_board, load_mic
+from hivetone.formats.records import Event, Record
+from hivetone.formats.settings import Settings
+from hivetone.formats.states import Notice, State, Verdict
+from hivetone.hardware.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, mean_drains
+from hivetone.hardware.profiles import load_parts
 from hivetone.hardware.wiring import assemble
 from hivetone.season.battery import battery_life
-from hivetone.season.index import judge
-from hivetone.season.simulation import APRIL_FIRST, Apiary, Season, Visit, charge_mah
-from hivetone.season.synthetic import Confusion, Hive, Rise, field_confusion
+from hivetone.season.index import judge, judge_apiary
+from hivetone.season.logs.records import RECORD_DTYPE
+from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Visit, charge_mah
+from hivetone.season.synthetic import DAY_S, Hive, Rise, Spring, Weather
+from hivetone.simulator.calls import Usage
 from hivetone.training.train import train
 
-DAYS = 120
-FIRST_DAY = int(APRIL_FIRST.timestamp()) // 86_400
-GRACE_FLYING_DAYS = 5
+FIRST_DAY = int(APRIL_FIRST.timestamp()) // DAY_S
+BEE_YEAR_DAYS = 214
+"""From 1 April to 31 October."""
+
+Log = NDArray[np.void]
 
 
 @dataclass(frozen=True)
-class Case:
+class World:
+    """Both functions take an apiary's seed, and then a hive's."""
+
     name: str
-    drone_share: float = 0.01
-    visit_every_days: int = 14
-    error_spells: float = 0.0
-    confusion: Confusion | None = None
+    first_day: int
+    spring: Callable[[int, int], Rise]
+    hive: Callable[[int, int, Rise | None], Hive]
 
 
-def _mistaking(share: float) -> Confusion:
-    rows = field_confusion().tolist()
-    rows[0] = [rows[0][0] + rows[0][1] - share, share, rows[0][2]]
-    return tuple(map(tuple, rows))
+def _natural_hive(apiary: int, seed: int, rise: Rise | None) -> Hive:
+    return Hive(seed, DAYS, weather=Weather(apiary, DAYS), rise=rise)
 
 
-TARGET = Case("1 % to 5 %")
-OTHER_CASES = (
-    Case("0.1 % to 0.5 %", drone_share=0.001),
-    Case("clock set only at mounting", visit_every_days=DAYS),
-    Case("the model's bad days come in spells", error_spells=0.5),
-    Case("4 % of workers called drones", confusion=_mistaking(0.04)),
-)
+def _other_world(climate: Climate) -> World:
+    return World(
+        climate.name,
+        climate.first_day,
+        partial(spring_in, climate),
+        lambda apiary, seed, rise: OtherHive(climate, apiary, seed, DAYS, rise),
+    )
 
 
-def run_season(apiary: Apiary, case: Case, seed: int, rises: bool) -> tuple[Hive, Rise, Season]:
-    rng = np.random.default_rng([seed, 2])
-    rise = Rise(start_day=int(rng.integers(28, 71)), days=int(rng.integers(3, 22)))
-    hive = Hive(
-        seed,
+NATURAL = World("natural springs", FIRST_DAY, Spring.natural, _natural_hive)
+WORLDS = (NATURAL, _other_world(SUDDEN), _other_world(RESTLESS))
+
+
+def _drift_ppm(seed: int) -> int:
+    rng = np.random.default_rng([seed, 10])
+    return int(rng.choice([-1, 1]) * rng.integers(10_000, 30_000))
+
+
+def _as_log(records: Sequence[Record]) -> Log:
+    return np.frombuffer(b"".join(each.pack() for each in records), RECORD_DTYPE).copy()
+
+
+def logs_of_a_sensor(board: Apiary, case: Case) -> list[Log]:
+    """Return the log as it is pulled, and as the sensor itself has it, with its own times."""
+    every = 28 if case.resets else 14
+    visits = [Visit(day + 0.45, reset=case.resets) for day in range(every, DAYS, every)]
+    if case.calibrates:
+        visits = [
+            replace(visit, calibration_db=(-90, case.hive.level_db[int(visit.day)], -12))
+            for visit in visits
+        ]
+    if case.renamed_day:
+        visits.append(Visit(case.renamed_day + 0.3, settings=Settings(hive="Another")))
+    season = board.run(
         DAYS,
-        drone_share=case.drone_share,
-        rise=rise if rises else None,
-        confusion=case.confusion,
-        error_spells=case.error_spells,
+        case.hive.hours(),
+        visits,
+        settings=Settings(hive="First"),
+        fast_ppm=_drift_ppm(case.hive.seed),
+        reset_to_pull=case.resets,
     )
-    visits = [
-        Visit(day + 0.45) for day in range(case.visit_every_days, DAYS, case.visit_every_days)
-    ]
-    fast_ppm = int(rng.choice([-1, 1]) * rng.integers(10_000, 30_000))
-    season = apiary.run(DAYS, hive.hours(), visits, fast_ppm=fast_ppm)
-    return hive, rise, season
+    pulled, stored = _as_log(season.records), _as_log(season.stored)
+    if season.verdict not in judge(stored)[-3:]:
+        sys.exit(f"The sensor ended with {season.verdict}, which its log does not give.")
+    if case.new_model_day:
+        is_new = pulled["time_s"] // DAY_S >= FIRST_DAY + case.new_model_day
+        pulled["model_id_bits"][is_new] = stored["model_id_bits"][is_new] = 1
+    return [pulled, stored]
 
 
-def sensors_own_days(season: Season) -> list[Verdict]:
-    """What the sensor itself concluded each day, by its own clock."""
-    days = judge(season.stored)
-    if any(day.day == season.verdict.day and day != season.verdict for day in days):
-        sys.exit(f"The sensor ended with {season.verdict}, and its log gives {days[-1]}.")
-    return days
+def released_log(world: World, case: Case) -> list[Log]:
+    """A clock that drifts takes the whole firmware, so there is no such log after a RESET."""
+    if case.resets:
+        return []
+    log = released_records(case.hive, world.first_day)
+    day = log["time_s"] // DAY_S - world.first_day
+    if case.calibrates:
+        log["setup"] = day // 7
+    if case.new_model_day:
+        log["model_id_bits"][day >= case.new_model_day] = 1
+    if case.renamed_day:
+        # For `report`, the rows under another name are another hive.
+        log["events"][np.searchsorted(day, case.renamed_day)] = Event.RENAMED
+    return [log]
 
 
-def alert_figures(apiary: Apiary, case: Case, seeds: range) -> str:
-    delays, false_alerts, false_doubts, unlearnt = [], 0, 0, 0
-    for seed in seeds:
-        days = sensors_own_days(run_season(apiary, case, seed + len(seeds), rises=False)[2])
-        false_alerts += any(day.alert for day in days)
-        false_doubts += any(day.state == State.CHECK_MICROPHONE for day in days)
-        unlearnt += any(day.cause == Cause.MANY_DRONES for day in days)
-
-        hive, rise, season = run_season(apiary, case, seed, rises=True)
-        last_day = hive.flying_day(GRACE_FLYING_DAYS, rise.complete_day)
-        alerts = (day.day - FIRST_DAY for day in sensors_own_days(season) if day.alert)
-        in_time = [day for day in alerts if rise.start_day < day <= last_day]
-        # An alert that was up before the rise, and is down again by the deadline, found nothing.
-        if in_time and (in_time[0] > rise.start_day + 1 or in_time[-1] == last_day):
-            delays.append(in_time[0] - rise.complete_day)
-    count = len(seeds)
-    delay = f"{np.median(delays):+.0f}" if delays else "-"
-    return (
-        f"{case.name:38}{len(delays) / count:8.1%}{false_alerts / count:8.1%}{delay:>7}"
-        f"{unlearnt / count:8.1%}{false_doubts / count:8.1%}"
-    )
+def began(days: Sequence[Verdict], check: Check, first_day: int) -> bool:
+    before = Notice(0)
+    for day in days:
+        is_new, before = day.notices & ~before & check.notice, day.notices
+        if is_new and check.first_day <= day.day - first_day <= check.last_day:
+            return True
+    return False
 
 
-def battery_figures(apiary: Apiary) -> None:
-    print("\nBattery, on 2,000 mAh (target: 120 days or more for the first; within 5 %)")
-    usage = run_season(apiary, TARGET, 0, rises=False)[2].usage
-    for board, mic in (
+def state_figures(world: World, listen: Callable[[Case], list[Log]], seeds: range) -> None:
+    """Each trial has an apiary of its own, whose five other hives have logs as released."""
+    hits: dict[tuple[str, str, str], Counter[int]] = {}
+    for apiary in seeds:
+        seed, *others = range(10 * apiary, 10 * apiary + 6)
+        neighbours = {
+            springs: [
+                released_records(
+                    world.hive(apiary, other, world.spring(apiary, other) if springs else None),
+                    world.first_day,
+                )
+                for other in others
+            ]
+            for springs in (True, False)
+        }
+        for number, make in enumerate(CASES):
+            rng = np.random.default_rng([seed, number, 11])
+            case = make(partial(world.hive, apiary, seed), world.spring(apiary, seed), rng)
+            if not (logs := listen(case)):
+                continue
+            among = judge_apiary([logs[0], *neighbours[case.among_springs]])[0]
+            columns = [among, *map(judge, logs)]
+            for check in case.checks:
+                counts = hits.setdefault((make.__name__, check.name, check.target), Counter())
+                for column, days in enumerate(columns):
+                    counts[column] += began(days, check, world.first_day)
+    print(f"{'% of ' + str(len(seeds)):54}{'target':>7}{'of six':>8}{'lone':>8}{'sensor':>8}")
+    for (_, name, target), counts in hits.items():
+        shares = "".join(f"{100 * count / len(seeds):8.1f}" for count in counts.values())
+        print(f"{name:54}{target:>7}{shares}", flush=True)
+
+
+def a_year(board: Apiary, seed: int, *, rain: bool = True) -> tuple[Usage, list[Verdict]]:
+    """Return what a sensor has used by the end of October, and the verdicts of its whole year."""
+    hive, usages = Hive(seed, 365, rise=Spring.natural(seed, seed)), []
+    hive.winter(BEE_YEAR_DAYS + 15, 330)
+    hive.rainy &= rain
+    events: list[Visit | Change] = [Visit(day + 0.45) for day in range(2, BEE_YEAR_DAYS, 14)]
+    events.append(Change(BEE_YEAR_DAYS, action=lambda now: usages.append(now.usage())))
+    season = board.run(365, hive.hours(), events, fast_ppm=_drift_ppm(seed))
+    return usages[0], judge(season.stored)
+
+
+def year_figures(board: Apiary, seeds: range) -> None:
+    years = [a_year(board, seed) for seed in seeds]
+    dry = a_year(board, seeds[0], rain=False)[0]
+    lost_mah = DEFAULT_CAPACITY_MAH * SELF_DISCHARGE_A_MONTH / 30 * BEE_YEAR_DAYS
+    print(f"\nmAh from 1 April to 31 October, with self-discharge, in {len(seeds)} years")
+    print(f"{'':30}{'mean':>7}{'most':>7}{'no rain':>8}{'battery':>8}{'its days':>9}")
+    for names in (
+        (None, None),
         ("xiao-esp32c3", "ics-43434"),
         ("xiao-esp32c3", "inmp441"),
-        ("xiao-esp32s3", "ics-43434"),
-        ("firebeetle-esp32", "ics-43434"),
+        ("xiao-esp32s3", None),
+        ("firebeetle-esp32", None),
         ("esp32-devkitc", "inmp441"),
     ):
-        hardware = assemble(load_board(board).part, load_mic(mic).part)
-        life = battery_life(hardware)
-        drawn = sum(drain.mah_per_day for drain in life.drains if drain.key != "self_discharge")
-        added_up = charge_mah(usage, hardware) / DAYS
+        profiles = load_parts(*names)
+        hardware = assemble(profiles[0].part, profiles[1].part)
+        used = [lost_mah + charge_mah(usage, hardware) for usage, _ in years]
+        drawn = sum(drain.mah_per_day for drain in mean_drains(hardware, BEE_YEAR_DAYS))
         print(
-            f"  {board:17}{mic:10}{life.days:5.0f} days, {drawn:6.2f} mAh a day without "
-            f"self-discharge; simulated {added_up:6.2f} ({drawn / added_up - 1:+.1%})"
+            f"{hardware.board.name + ', ' + hardware.mic.name:30}{np.mean(used):7.0f}"
+            f"{max(used):7.0f}{lost_mah + charge_mah(dry, hardware):8.0f}"
+            f"{lost_mah + drawn * BEE_YEAR_DAYS:8.0f}{battery_life(hardware).days:9.0f}"
         )
+    winters = [day for _, days in years for day in days if 240 <= day.day - FIRST_DAY < 330]
+    print(
+        f"December to February: {np.mean([day.state == State.WINTER for day in winters]):.0%} of "
+        f"the days are winter, {sum(bool(day.notices) for day in winters)} give advice, and a day "
+        f"has {np.mean([day.heard_s for day in winters]):.0f} s of listening"
+    )
 
 
-def fading_figures(apiary: Apiary, seeds: range) -> None:
+def fading_figures(board: Apiary, seeds: range) -> None:
     lost_db, wrong = [], 0
     for seed in seeds:
-        hive, clear = Hive(seed, DAYS), Hive(seed, DAYS)
+        hive, clear = Hive(seed, 120), Hive(seed, 120)
         hive.fade(start_day=20, days=90)
-        visits = [Visit(day + 0.45) for day in range(14, DAYS, 14)]
-        days = sensors_own_days(apiary.run(DAYS, hive.hours(), visits, fast_ppm=10_000))
+        visits = [Visit(day + 0.45) for day in range(14, 120, 14)]
+        days = judge(board.run(120, hive.hours(), visits, fast_ppm=10_000).stored)
         first = next(day for day in days if day.state == State.CHECK_MICROPHONE)
         lost_db.append((clear.level_db - hive.level_db)[first.day - FIRST_DAY])
         wrong += any(day.state != State.CHECK_MICROPHONE for day in days[-30:])
@@ -144,19 +232,25 @@ def trained_project(folder: Path) -> Path:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seasons", type=int, default=200, help="with a rise, and as many without")
-    parser.add_argument("--first-seed", type=int, default=0, help="the rule was tuned from 100000")
+    parser.add_argument("--trials", type=int, default=200, help="for each figure")
+    parser.add_argument("--first-seed", type=int, default=0, help="tuning began at 100000")
+    parser.add_argument("--only", choices=("sensor", "released", "year"))
     options = parser.parse_args(arguments)
-    seeds = range(options.first_seed, options.first_seed + options.seasons)
+    seeds = range(options.first_seed, options.first_seed + options.trials)
+    if options.only in (None, "released"):
+        for world in WORLDS:
+            print(f"\nLogs as released, of {world.name}")
+            state_figures(world, partial(released_log, world), seeds)
+    if options.only == "released":
+        return
     with tempfile.TemporaryDirectory() as scratch:
-        apiary = Apiary(trained_project(Path(scratch)))
-        print(f"{len(seeds)} invented seasons with a rise, and {len(seeds)} without")
-        print(f"{'':38}{'in time':>8}{'false':>8}{'days':>7}{'many':>8}{'mic':>8}")
-        print(f"{'target for the first line':38}{'>= 90%':>8}{'<= 5%':>8}")
-        for case in (TARGET, *OTHER_CASES):
-            print(alert_figures(apiary, case, seeds), flush=True)
-        fading_figures(apiary, seeds[:50])
-        battery_figures(apiary)
+        board = Apiary(trained_project(Path(scratch)))
+        if options.only != "year":
+            print(f"\nThe simulated sensor, in {NATURAL.name}")
+            state_figures(NATURAL, partial(logs_of_a_sensor, board), seeds)
+        if options.only != "sensor":
+            year_figures(board, seeds[:20])
+            fading_figures(board, seeds[:20])
 
 
 if __name__ == "__main__":

@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.season import DAYS, FIRST_DAY, GRACE_FLYING_DAYS, trained_project
+from benchmarks.season import FIRST_DAY, trained_project
+from benchmarks.season_cases import GRACE_FLYING_DAYS
 from hivetone.audio.samples import Samples, to_samples
 from hivetone.audio.synthetic import flight
-from hivetone.formats.states import State
+from hivetone.formats.states import Notice, State
 from hivetone.model.classes import LABELS
 from hivetone.season.index import judge
 from hivetone.season.simulation import Apiary, Visit
 from hivetone.season.synthetic import Hive, Rise
 from hivetone.simulator.microphone import SELF_NOISE_DBFS
 
+DAYS = 120
 RISE = Rise(start_day=45, days=14)
 FADE_START_DAY, FADE_DAYS, FADE_DB = 85, 30, 25
 CLIPS_A_CLASS = 300
@@ -68,11 +70,11 @@ def main() -> None:
         f"{DAYS} days, {entrance.seconds / 3600:.0f} hours of synthetic sound, in {wall_s:.0f} s "
         "(target: a few minutes)"
     )
-    print("Learning, normal (.), Raised, too little data (_), Microphone:")
-    print("".join("L.R_M"[day.state] for day in days))
-    raised = next((day.day - FIRST_DAY for day in days if day.alert), None)
+    print("Learning, normal (.), Raised, too little data (_), Microphone, Season, Fell:")
+    print("".join("L.R_MSFWB"[day.state] for day in days))
+    told = next((day.day - FIRST_DAY for day in days if Notice.SEASON_BEGUN in day.notices), None)
     due = hive.flying_day(GRACE_FLYING_DAYS, RISE.complete_day)
-    print(f"Drones rise from day {RISE.start_day}; raised on day {raised} (target: by day {due})")
+    print(f"Drones rise from day {RISE.start_day}; announced on day {told} (target: by day {due})")
     doubted = next((d.day - FIRST_DAY for d in days if d.state == State.CHECK_MICROPHONE), None)
     print(
         f"Propolis from day {FADE_START_DAY}; check the microphone on day {doubted}; "

@@ -9,18 +9,19 @@ from typing import Any
 from benchmarks.season import trained_project
 from hivetone.codegen.project import generate
 from hivetone.formats.records import RecordKind
-from hivetone.hardware.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, battery_life
-from hivetone.hardware.profiles import load_board, load_mic
+from hivetone.hardware.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, mean_drains
+from hivetone.hardware.profiles import load_board, load_parts
 from hivetone.hardware.wiring import Hardware, assemble
 from hivetone.link.networks import network_changes
-from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Hours, charge_mah
+from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, charge_mah
+from hivetone.season.synthetic import Hive, Spring
 from hivetone.simulator.board import VirtualBoard
 from hivetone.simulator.calls import Usage
 from hivetone.simulator.radio import Surroundings
 
-DAYS, OUTAGE_DAYS = 120, 30
+DAYS, OUTAGE_DAYS = 214, 30
 BOARDS = ("xiao-esp32c3", "xiao-esp32s3")
-BEES = Hours(0.5, 0.01)
+BEES = Hive(0, DAYS, rise=Spring.natural(0, 0)).hours()
 NETWORK = network_changes(wifi="Apiary", broker="127.0.0.1")
 
 
@@ -69,12 +70,10 @@ def reaching(broker: Broker) -> Surroundings:
 
 
 def parts(board: str, uplink: str) -> Hardware:
-    return assemble(load_board(board).part, load_mic("ics-43434").part, uplink=uplink)
+    return assemble(load_board(board).part, load_parts(board, None)[1].part, uplink=uplink)
 
 
-def life_days(usage: Usage, days: int, hardware: Hardware) -> float:
-    self_discharge_mah = DEFAULT_CAPACITY_MAH * SELF_DISCHARGE_A_MONTH / 30
-    return DEFAULT_CAPACITY_MAH / (charge_mah(usage, hardware) / days + self_discharge_mah)
+SELF_DISCHARGE_MAH = DEFAULT_CAPACITY_MAH * SELF_DISCHARGE_A_MONTH / 30
 
 
 def healthy(apiary: Apiary) -> Usage:
@@ -86,10 +85,11 @@ def healthy(apiary: Apiary) -> Usage:
     )
     for board in BOARDS:
         hardware = parts(board, uplink)
-        simulated, estimated = life_days(usage, DAYS, hardware), battery_life(hardware).days
+        simulated = charge_mah(usage, hardware) + DAYS * SELF_DISCHARGE_MAH
+        drawn = sum(drain.mah_per_day for drain in mean_drains(hardware, DAYS))
         print(
-            f"  {board:17}{simulated:6.1f} days (target: 120 for the first); "
-            f"`battery` {estimated:6.1f}, {estimated / simulated - 1:+.1%} (target: within 5 %)"
+            f"  {board:17}{simulated:6.0f} mAh from April to October (target: 2,000 for the "
+            f"first); `battery` {DAYS * (drawn + SELF_DISCHARGE_MAH):6.0f} (target: within 5 %)"
         )
     return usage
 
@@ -111,11 +111,11 @@ def outage(apiary: Apiary, name: str, well: Usage) -> None:
         f"{during[0].radio_ms / 1000 / OUTAGE_DAYS:.1f} s a day; "
         f"{len(bursts - broker.sequences)} of {len(bursts)} bursts lost (target: 0)"
     )
-    for board in BOARDS:
-        hardware = parts(board, "mqtt")
-        days = life_days(during[0], OUTAGE_DAYS, hardware)
-        change = days / life_days(well, DAYS, hardware) - 1
-        print(f"  {board:17}{days:6.1f} days at that rate, {change:+.1%} (target: -10 % or better)")
+    hardware = parts(BOARDS[0], "mqtt")
+    more_ms = during[0].radio_ms / OUTAGE_DAYS - well.radio_ms / DAYS
+    usual_mah = charge_mah(well, hardware) / DAYS + SELF_DISCHARGE_MAH
+    change = more_ms / 3_600_000 * hardware.radio_ma / usual_mah
+    print(f"  {change:+.1%} of a mean day's charge with healthy MQTT (target: at most +10 %)")
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 blueprint:
   name: hivetone hive messages
   description: >-
-    Sends one message when a hive's drone activity becomes raised, and one when its sensor has been
-    silent for a day. Make one automation for each hive.
+    Sends one message for each thing that a hive's sensor wants you to act on, and one when the
+    sensor has been silent for a day. Make one automation for each hive.
   domain: automation
   homeassistant:
     min_version: 2024.10.0
@@ -14,6 +14,16 @@ blueprint:
         entity:
           filter:
             domain: binary_sensor
+    notices:
+      name: Notices
+      description: >-
+        With BTHome, the entity called Count 1. Without it, you only hear of raised drones and of
+        silence.
+      default: sensor.hivetone_no_notices
+      selector:
+        entity:
+          filter:
+            domain: sensor
     heard:
       name: Last heard
       description: With BTHome, the entity called Timestamp.
@@ -61,6 +71,8 @@ triggers:
   - trigger: state
     entity_id: !input alert
   - trigger: state
+    entity_id: !input notices
+  - trigger: state
     entity_id: !input heard
   - trigger: time_pattern
     minutes: /15
@@ -70,6 +82,39 @@ actions:
   # A BTHome sensor stays available when it is dead, so life is a change of value, timed here.
   - variables:
       alert: !input alert
+      notices: !input notices
+      # Each has its word in MQTT, its number in BTHome, and its bit in the memory.
+      news:
+        - word: season_begun
+          number: "5"
+          bit: 1
+          title: drone season begun
+          message: Drones have begun to fly. Start weekly inspections.
+        - word: flight_fell
+          number: "6"
+          bit: 2
+          title: flight fell
+          message: Far fewer bees fly than before. It may have swarmed.
+        - word: microphone
+          number: "4"
+          bit: 4
+          title: check the microphone
+          message: It is dead, blocked or muffled, so drones are not counted.
+        - word: model
+          number: "11"
+          bit: 8
+          title: check the model
+          message: The entrance is loud, and the model calls none of it a bee.
+        - word: low_battery
+          number: "8"
+          bit: 16
+          title: low battery
+          message: Charge or change the battery.
+        - word: hornets
+          number: "10"
+          bit: 32
+          title: hornets
+          message: Hornet-like flights came on several of the last days. Watch the entrance.
       heard: !input heard
       memory: !input memory
   - condition: template
@@ -77,7 +122,7 @@ actions:
   - variables:
       kept: >-
         {% set parts = states(memory).split('|') %}
-        {{ parts | map('int', 0) | list if parts | count == 4 else [0, 0, 0, 0] }}
+        {{ ((parts | map('int', 0) | list if parts | count >= 4 else []) + [0] * 5)[:5] }}
       sign: "{{ as_timestamp(states(heard), kept[0]) | int }}"
       is_alive: "{{ sign != kept[0] or kept[1] == 0 }}"
       heard_at: "{{ now().timestamp() | int if is_alive else kept[1] }}"
@@ -90,6 +135,13 @@ actions:
         {{ begun and not ended if from_time < until_time else begun or not ended }}
       tell_raised: "{{ may_tell and is_state(alert, 'on') and not told_raised }}"
       tell_silent: "{{ may_tell and now().timestamp() - heard_at >= 86400 and not told_silent }}"
+      holding: >-
+        {% set said = states(notices).split() %}
+        {{ kept[4] if not has_value(notices) else
+           (news | selectattr('word', 'in', said) | sum(attribute='bit')) +
+           (news | selectattr('number', 'in', said) | sum(attribute='bit')) }}
+      told: "{{ holding | bitwise_and(kept[4]) }}"
+      to_tell: "{{ holding - told if may_tell else 0 }}"
       hive: >-
         {% set device = device_id(alert) %}
         {{ device and (device_attr(device, 'name_by_user') or device_attr(device, 'name'))
@@ -98,8 +150,17 @@ actions:
     then:
       - variables:
           title: "{{ hive }}: drone activity raised"
-          message: More drones fly than is usual for this hive. Look for queen cells.
+          message: More drones fly than is usual for this hive. Open it first, and look for queen cells.
       - sequence: !input notify
+  - repeat:
+      for_each: "{{ news }}"
+      sequence:
+        - if: "{{ to_tell | bitwise_and(repeat.item.bit) > 0 }}"
+          then:
+            - variables:
+                title: "{{ hive }}: {{ repeat.item.title }}"
+                message: "{{ repeat.item.message }}"
+            - sequence: !input notify
   - if: "{{ tell_silent }}"
     then:
       - variables:
@@ -112,4 +173,4 @@ actions:
     data:
       value: >-
         {{ sign }}|{{ heard_at }}|{{ (told_raised or tell_raised) | int }}|{{
-        (told_silent or tell_silent) | int }}
+        (told_silent or tell_silent) | int }}|{{ told + to_tell }}

@@ -91,6 +91,10 @@ uint32_t hvt_sim_call(uint32_t call, uint32_t size) {
         return 0;
     case HVT_CALL_LOAD:
         return load(size);
+    case HVT_CALL_READ_SETTINGS:
+        return hvt_board_flash_read(HVT_AREA_SETTINGS, 0, mailbox, HVT_SETTINGS_AREA_BYTES)
+                   ? HVT_SETTINGS_AREA_BYTES
+                   : 0;
     case HVT_CALL_FLIP_RETAINED:
         ((uint8_t *)hvt_board_retained())[(mailbox[0] | mailbox[1] << 8) % HVT_RETAINED_BYTES] ^=
             0x10;

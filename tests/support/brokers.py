@@ -70,6 +70,8 @@ class Mosquitto:
         subprocess.run(
             [need_tool("mosquitto_passwd"), "-c", "-b", users, USER, PASSWORD], check=True
         )
+        self._access_list = folder / "access"
+        self._access_list.write_text(f"user {USER}\ntopic readwrite #\n")
         lines = [
             "per_listener_settings true",
             "user root",  # Started as root, it would become a user who cannot read the folder.
@@ -80,6 +82,7 @@ class Mosquitto:
             "log_dest none",
             *(f"listener {self.port} {HOST}", "allow_anonymous true"),
             *(f"listener {self.login_port} {HOST}", f"password_file {users}"),
+            f"acl_file {self._access_list}",
         ]
         if certificate:
             pem = folder / "broker.pem"
@@ -100,6 +103,13 @@ class Mosquitto:
             except ConnectionRefusedError:
                 assert self._process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.01)
+
+    def allow_only(self, *topics):
+        """Change what the login on `login_port` may write to."""
+        self.stop()
+        lines = [f"user {USER}", *(f"topic write {topic}" for topic in topics), ""]
+        self._access_list.write_text("\n".join(lines))
+        self.start()
 
     def stop(self):
         self._process.terminate()

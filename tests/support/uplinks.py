@@ -22,7 +22,7 @@ def online(**changes):
 
 
 def network_to(port, **changes):
-    return network_changes(wifi="Apiary", broker=f"{HOST}:{port}", **changes)
+    return network_changes(wifi="Apiary", broker=f"mqtt://{HOST}:{port}", **changes)
 
 
 def around(day, **changes):
@@ -70,6 +70,32 @@ class Reversing(Peer):
                 self._sequences.append(sequence)
             if sequence is None or sequence != self._unanswered:
                 self._answer = b"\x40\x02" + rest[:2] + self._answer
+
+
+class Relay:
+    """A real socket, through which `answer` may change the broker's answer to a CONNECT."""
+
+    def __init__(self, endpoint, authority, answer):
+        self._socket, self._answer = open_socket(endpoint, authority), answer
+        self._level, self.most_unanswered, self._unanswered = None, 0, 0
+
+    def sendall(self, packet):
+        if packet[0] == 0x10:
+            self._level = packet[packet.index(b"MQTT") + 4]
+        self._unanswered += packet[0] >> 4 == 3
+        self.most_unanswered = max(self.most_unanswered, self._unanswered)
+        self._socket.sendall(packet)
+
+    def recv(self, size):
+        data = self._socket.recv(size)
+        if level := self._level:
+            self._level = None
+            return self._answer(level, data)
+        self._unanswered = 0
+        return data
+
+    def __getattr__(self, name):
+        return getattr(self._socket, name)
 
 
 class Breaking:

@@ -11,8 +11,9 @@ from habluetooth import BluetoothServiceInfoBleak
 from hivetone.formats.records import RecordKind
 from hivetone.formats.settings import Settings
 from hivetone.formats.states import State
+from hivetone.formats.uplinks import BTHOME_CHECK_MODEL
 from hivetone.hardware.battery import mean_drains
-from hivetone.season.simulation import Change, Hours, battery_swap
+from hivetone.season.simulation import Change, Hours, Visit, battery_swap
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.radio import Surroundings
 from tests.support.uplinks import BEES, RISING, true_time
@@ -76,15 +77,21 @@ def test_totals_outlast_resets_and_a_log_that_has_wrapped(bthome):
     assert heard[-1][1] > sum(each.counts[0] for each in season.stored)
 
 
-@pytest.mark.parametrize(
-    ("hive", "title"),
-    [("", "hivetone"), ('Öl "Süd" #1/+', 'Öl "Süd" #1/+'), ("🐝" * 11, "🐝" * 7)],
-)
-def test_the_name_is_cut_between_characters_and_an_unknown_voltage_is_left_out(bthome, hive, title):
-    _, adverts = run(bthome, 0.1, settings=Settings(hive=hive))
+def test_passers_by_learn_no_name_and_an_unknown_voltage_is_left_out(bthome):
+    _, adverts = run(bthome, 0.1, settings=Settings(hive="Linde", apiary="Linde"))
     receiver = Receiver()
     assert "voltage" not in receiver.hear(adverts[-1])
-    assert receiver.title == f"{title} 0003"
+    assert receiver.title == "hivetone 0003"
+    assert not any(b"Linde" in each.data + each.scan_response for each in adverts)
+
+
+@pytest.mark.parametrize(
+    ("sound", "battery_mv", "number"),
+    [(BEES, 3500, State.LOW_BATTERY), (Hours(0, 0, other_level_db=-30), 3900, BTHOME_CHECK_MODEL)],
+)
+def test_the_state_says_what_needs_action(bthome, sound, battery_mv, number):
+    _, adverts = run(bthome, 3.5, sound, battery_mv=battery_mv)
+    assert Receiver().hear(adverts[-1])["count_1"] == number
 
 
 def test_nothing_is_sent_on_a_low_battery(bthome):
@@ -94,7 +101,7 @@ def test_nothing_is_sent_on_a_low_battery(bthome):
 
 
 def test_the_battery_estimate_agrees_with_the_simulation(bthome):
-    season, adverts = run(bthome, 20)
+    season, adverts = run(bthome, 20, events=[Visit(2)])
     drains = mean_drains(bthome.project.hardware, 20, flying_share=1)
     assert 20 * sum(each.mah_per_day for each in drains) == pytest.approx(season.charge_mah, 0.05)
     assert len(adverts) == pytest.approx(20 * 24, rel=0.05)

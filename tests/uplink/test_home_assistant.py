@@ -23,6 +23,7 @@ HERE = Path(__file__).parent
 BLUEPRINT = HERE.parents[1] / "docs" / "home-assistant-blueprint.yaml"
 NAME = 'Linde "Süd" #1/+'
 ALERT, HEARD = "binary_sensor.linde_sud_1_drone_activity_raised", "sensor.linde_sud_1_last_heard"
+NOTICES = "sensor.linde_sud_1_notices"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -69,7 +70,7 @@ class HomeAssistant:
 
 def test_entities_appear_and_a_rise_and_a_death_give_one_message_each(mqtt, broker, tmp_path):
     all_day = {"from_time": "00:00:00", "until_time": "00:00:00"}
-    with HomeAssistant(tmp_path / "home", broker.port, **all_day) as home:
+    with HomeAssistant(tmp_path / "home", broker.port, notices=NOTICES, **all_day) as home:
         seen = []
 
         def look(_board):
@@ -97,13 +98,15 @@ def test_entities_appear_and_a_rise_and_a_death_give_one_message_each(mqtt, brok
             "drones_heard": str(state["total_drone_s"]),
             "no_bee_heard": str(state["total_other_s"]),
             "battery": "3.905",
+            "notices": "raised",
             "last_heard": late["last_heard"],
         }
         raised, silent = f"{NAME}: drone activity raised", f"{NAME}: sensor silent"
-        assert home.order(restart=True, wait_s=5) == [raised] and home.hive() == late
-        assert home.order(hours=13) == [raised] and home.hive() == late
-        assert home.order(hours=2) == [raised, silent]
-        assert home.order(restart=True, wait_s=5) == home.order(hours=50) == [raised, silent]
+        told = [f"{NAME}: drone season begun", raised]
+        assert home.order(restart=True, wait_s=5) == told and home.hive() == late
+        assert home.order(hours=13) == told and home.hive() == late
+        assert home.order(hours=2) == [*told, silent]
+        assert home.order(restart=True, wait_s=5) == home.order(hours=50) == [*told, silent]
         dead = dict.fromkeys(late, "unavailable") | {"last_heard": late["last_heard"]}
         assert home.hive() == dead
 
@@ -127,6 +130,26 @@ def test_the_blueprint_on_entities_that_stay_available_as_those_of_bthome_do(bro
         assert advert("off", 1) == [raised, silent]
         home.order(states={ALERT: "unavailable"}, hours=1)
         assert advert("on", 48) == [raised, silent, raised, silent]
+
+
+@pytest.mark.parametrize(
+    ("calm", "news"),
+    [
+        ("none", ["season_begun", "season_begun low_battery hornets", "flight_fell model"]),
+        ("1", ["5", "8", "10", "6", "11"]),
+    ],
+)
+def test_each_notice_gives_one_message_by_either_uplink(broker, tmp_path, calm, news):
+    titles = ["drone season begun", "low battery", "hornets", "flight fell", "check the model"]
+    all_day = {"from_time": "00:00:00", "until_time": "00:00:00"}
+    with HomeAssistant(tmp_path / "home", broker.port, notices=NOTICES, **all_day) as home:
+        for each in [calm, *news]:
+            for state in (each, "unavailable", each):
+                said = home.order(states={NOTICES: state}, hours=1)
+        assert said == [f"A hive: {title}" for title in titles]
+        assert home.order(restart=True, states={NOTICES: news[-1]}, hours=1) == said
+        home.order(states={NOTICES: calm}, hours=1)
+        assert home.order(states={NOTICES: news[0]}, hours=1) == [*said, said[0]]
 
 
 def test_a_message_waits_for_the_morning(broker, tmp_path):

@@ -14,12 +14,14 @@ from hivetone.hardware.battery import battery_life, mean_drains
 from hivetone.season.logs import log_frame
 from hivetone.season.simulation import Change, Hours, Visit
 from hivetone.simulator.calls import Restart
+from tests.support.brokers import PASSWORD, USER
 from tests.support.uplinks import (
     BEES,
     CONNACK,
     RISING,
     Breaking,
     Peer,
+    Relay,
     Reversing,
     around,
     network_to,
@@ -101,6 +103,47 @@ def test_acknowledgements_may_come_in_any_order_and_cover_no_other_record(mqtt):
     assert sent.count(4) == sent.count(max(sent)) == 1 and sent.count(5) > 2
 
 
+@pytest.mark.parametrize(
+    ("allowed", "records_arrive"),
+    [((), False), (("hivetone/+/state", "homeassistant/#"), False), (("hivetone/#",), True)],
+)
+def test_what_the_access_list_denies_is_not_counted_as_sent(mqtt, broker, allowed, records_arrive):
+    broker.allow_only(*allowed)
+    early = []
+    events = [
+        Change(2, action=lambda _: early.extend(sequences(broker))),
+        Change(2.01, action=lambda _: broker.allow_only("#")),
+    ]
+    network = network_to(broker.login_port, broker_user=USER, broker_password=PASSWORD)
+    season = mqtt.run(3, BEES, events, network=network, surroundings=online())
+    assert bool(early) == records_arrive
+    assert sequences(broker) == list(range(len(sequences(broker))))
+    assert listened(season) <= set(sequences(broker))
+
+
+@pytest.mark.parametrize("refusal", [b"\x20\x02\x00\x01", b"\x20\x03\x00\x84\x00", b""])
+def test_a_broker_that_refuses_version_5_gets_3_1_1(mqtt, broker, refusal):
+    old = online(
+        connect=lambda *to: Relay(*to, lambda level, data: refusal if level == 5 else data)
+    )
+    season = run(mqtt, broker, 2, surroundings=old)
+    assert listened(season) <= set(sequences(broker))
+
+
+def test_a_brokers_limit_on_unanswered_messages_is_kept(mqtt, broker):
+    properties = b"\x24\x01\x27\0\0\x40\0\x1f\0\x02hi\x21\0\x02\x1f\0\x90" + bytes(0x90)
+    connack = b"\x20\xa6\x01\0\0\xa2\x01" + properties
+    relays = []
+
+    def connect(*to):
+        relays.append(Relay(*to, lambda *_: connack))
+        return relays[-1]
+
+    season = run(mqtt, broker, 1, surroundings=online(connect=connect))
+    assert listened(season) <= set(sequences(broker))
+    assert max(each.most_unanswered for each in relays) == 2
+
+
 @pytest.mark.parametrize("round_trip_ms", [900, 2500])
 def test_a_long_backlog_goes_in_parts_that_each_keep_the_time_limit(mqtt, broker, round_trip_ms):
     usages = []
@@ -147,7 +190,7 @@ def test_entities_outlast_a_healthy_sensors_gaps_even_if_one_upload_is_missed(
 def test_entities_are_retained_and_read_keys_that_the_state_has(mqtt, broker):
     season = run(mqtt, broker, 25, sound=RISING, battery_mv=3905)
     states, configs = broker.payloads("/state"), broker.retained()
-    assert len({each["unique_id"] for each in configs.values()}) == len(configs) == 8
+    assert len({each["unique_id"] for each in configs.values()}) == len(configs) == 9
     for topic, config in configs.items():
         assert topic.startswith("homeassistant/") and topic.endswith("/config")
         assert config["state_topic"] == f"hivetone/{SENSOR}/state"

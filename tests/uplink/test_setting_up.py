@@ -11,13 +11,14 @@ from hivetone.errors import HivetoneError
 from hivetone.formats.messages import Message, Run
 from hivetone.formats.uplinks import UplinkKey, Wifi
 from hivetone.link.connection import connect
-from hivetone.link.networks import network_changes, read_authority
+from hivetone.link.networks import network_changes, read_ca_certificate, store_network
 from hivetone.link.storage import get_value, put_value
+from hivetone.simulator.calls import Call
 from hivetone.simulator.program import simulator_sources
 from hivetone.simulator.server import simulate
 from tests.support.brokers import HOST, PASSWORD, USER, Authority, free_port
 from tests.support.commands import run, run_json
-from tests.support.uplinks import Peer
+from tests.support.uplinks import Peer, Relay
 
 WIFI_PASSWORD = " w1fi $ecret, ü "
 
@@ -84,7 +85,7 @@ def test_configure_tries_the_upload_and_no_secret_ever_comes_back(plug, broker):
 
 def test_status_says_why_the_upload_failed_also_after_a_reset(plug, broker, monkeypatch):
     line = plug()
-    around, address = line.board.surroundings, f"{HOST}:{broker.login_port}"
+    around, address = line.board.surroundings, f"mqtt://{HOST}:{broker.login_port}"
     assert "not set up" in configure(line, "--upload", status=1)
     around.in_range = False
     assert outcome(line, address) == "no_network"
@@ -159,9 +160,52 @@ def test_a_stored_password_does_not_follow_a_new_address(plug):
     outcome(line, f"mqtts://{HOST}", "--broker-user", USER)
     assert PASSWORD.encode() in sent.pop()
     for address in (f"mqtt://{HOST}", "mqtts://127.0.0.2"):
-        assert "--broker-user again" in configure(line, "--broker", address, status=2)
+        assert "again (--broker-user)" in configure(line, "--broker", address, status=2)
     outcome(line, f"mqtt://{HOST}", "--broker-user", "")
     assert b"MQTT" in sent[0] and PASSWORD.encode() not in b"".join(sent)
+
+
+@pytest.mark.parametrize("port", ["", ":1883"])
+def test_a_password_goes_to_a_bare_host_only_over_tls(plug, port):
+    line, endpoints = plug(), []
+
+    def without_tls(endpoint, _):
+        endpoints.append((endpoint.port, endpoint.tls))
+        raise ssl.SSLError
+
+    line.board.surroundings.connect = without_tls
+    options = ("--wifi", "Apiary", "--broker", HOST + port, "--broker-user", USER)
+    assert "begin its address with mqtt://" in configure(line, *options, status=1)
+    assert endpoints == [(1883 if port else 8883, True)]
+
+
+def test_a_denied_message_fails_the_upload_and_an_old_broker_is_named(plug, broker):
+    line, address = plug(), f"mqtt://{HOST}:{broker.login_port}"
+    broker.allow_only("homeassistant/#")
+    options = ("--wifi", "Apiary", "--broker", address, "--broker-user", USER)
+    said = configure(line, *options, status=1)
+    assert "refused a message" in said and "Records waiting" in said
+    broker.allow_only("#")
+    assert "It was sent" in configure(line, "--upload")
+    line.board.surroundings.connect = lambda *to: Relay(
+        *to, lambda level, data: b"" if level == 5 else data
+    )
+    assert "only MQTT 3.1.1" in configure(line, "--upload")
+
+
+@pytest.mark.parametrize("uplink", ["mqtt", "none"])
+def test_forgetting_the_network_leaves_no_password_in_the_flash(plug, uplink):
+    line = plug(uplink)
+    secrets = (WIFI_PASSWORD.encode(), PASSWORD.encode())
+    login = {"broker": HOST, "broker_user": USER, "broker_password": PASSWORD}
+    with connect(line.url) as connection:
+        store_network(connection, network_changes(wifi="A", wifi_password=WIFI_PASSWORD, **login))
+    for name in "abc":
+        configure(line, "--name", name)
+    assert all(secret in line.board.program.call(Call.READ_SETTINGS) for secret in secrets)
+    assert "erased" in configure(line, "--forget-network")
+    assert not any(secret in line.board.program.call(Call.READ_SETTINGS) for secret in secrets)
+    assert run_json("sensor", "status", "-p", line.url)["settings"]["hive"] == "c"
 
 
 def test_passwords_are_asked_for_without_an_echo(plug, broker, monkeypatch):
@@ -209,7 +253,7 @@ def test_other_firmware_says_what_it_has_and_refuses_a_network(plug):
     assert len(beacon.board.surroundings.adverts) == 1
     assert run_json("sensor", "status", "-p", plain.url)["uplink"] is None
     for line in (beacon, plain):
-        assert "--uplink mqtt" in configure(line, "--wifi", "Apiary", "--name", "Linde", status=2)
+        assert "mqtt (--uplink)" in configure(line, "--wifi", "Apiary", "--name", "Linde", status=2)
         assert run_json("sensor", "status", "-p", line.url)["settings"]["hive"] == ""
 
 
@@ -246,7 +290,7 @@ def test_addresses_as_people_write_them(given, host, port, tls):
         (("--broker", "mqtt://hive.example", "--broker-ca", "ca.pem"), "mqtts://"),
         (("--broker", "hive.example", "--broker-ca", "missing.pem"), "cannot be read"),
         (("--broker", "hive.example", "--broker-ca", __file__), "no certificate"),
-        (("--broker-user", "me"), "Give --broker too"),
+        (("--broker-user", "me"), "too (--broker)"),
         (("--wifi", "ü" * 17), "32 bytes"),
         (("--wifi", ""), "empty"),
         (("--wifi", "Apiary"), "8 characters"),
@@ -267,7 +311,7 @@ def test_an_authority_is_read_as_people_save_it_and_never_with_a_key(tmp_path):
     windows = b"\xef\xbb\xbfMy authority\r\n" + pem.replace(b"\n", b"\r\n").rstrip()
     for content in (pem, windows, key + pem, ssl.PEM_cert_to_DER_cert(pem.decode())):
         path.write_bytes(content)
-        assert read_authority(path) == pem
+        assert read_ca_certificate(path) == pem
     path.write_bytes(pem * 20)
     with pytest.raises(HivetoneError, match="5,000 bytes"):
-        read_authority(path)
+        read_ca_certificate(path)

@@ -6,6 +6,7 @@ import pytest
 
 from hivetone.formats.records import Name, RecordKind
 from hivetone.formats.settings import Settings
+from hivetone.formats.states import Notice
 from hivetone.link.connection import connect
 from hivetone.link.networks import store_network
 from hivetone.model.classes import STANDARD
@@ -63,9 +64,20 @@ def test_names_and_values_reach_the_broker_days_after_they_were_logged(apiary, b
         -each["worker_s"] - 0.125 for each in bursts
     ]
     assert values[0]['d "quoted"'] == values[0]["twenty-six bytes of a name"] == 2147483.647
+    state, configs = broker.payloads("/state")[-1], broker.retained().values()
+    keys = {each["name"]: each["value_template"].split(".")[1][:-3] for each in configs}
+    assert state["notices"] == "" and state[keys["Hornets heard yesterday"]] > 500
+    assert state[keys["wakes"]] == 1 and {'d "quoted"', "temperature"} <= keys.keys()
+    assert not any("quoted" in each["value_template"] for each in configs)
     # At night, values go with the signs of life, and not with every wake.
     at_night = [each for each in published if each.get("values") == {"wakes": 1}]
     assert 15 < len(at_night) < 33
+
+
+def test_the_sensor_tells_of_hornets_that_recur_and_of_no_other_class(apiary, tmp_path):
+    assert apiary.run(3.1, HORNETS).verdict.notices == Notice.HORNETS
+    model = random_model(classes=STANDARD.with_own(["hornet", "hornets"]))
+    assert Apiary(make_project(tmp_path, model)).run(3.1, HORNETS).verdict.hornet_s == 0
 
 
 def test_an_earlier_models_counts_keep_their_names(bench, apiary, broker, tmp_path):

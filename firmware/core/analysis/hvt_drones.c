@@ -15,47 +15,45 @@ enum {
 enum {
     SEASON_FEWEST_BEFORE_DAYS = 4,
     SEASON_MOST_RECENT_DAYS = 21,
-    SEASON_RATIO_PERCENT = 170,
-    SEASON_ERRORS_X10 = 35,
-    SEASON_RATE_PERCENT = 150,
-    SEASON_RATE_ERRORS_X10 = 25,
-    SEASON_WORKERS_LEFT_PERCENT = 55,
+    SEASON_RATIO_PERCENT = 165,
+    SEASON_ERRORS_X10 = 33,
+    SEASON_RATE_PERCENT = 180,
+    SEASON_RATE_ERRORS_X10 = 28,
+    SEASON_WORKERS_LEFT_PERCENT = 65,
     /* Fewer drones than this are no season, however few there were before. */
-    SEASON_LEAST_BP = 220,
+    SEASON_LEAST_BP = 300,
     /* This many are a season without any rise, if they keep to the afternoon. */
     MANY_DRONES_BP = 400,
     /* No model that is fit for use makes this many by mistake. */
     SURELY_DRONES_BP = 900,
     /* Log odds, in tenths, that the hours must give for drones, or against them. */
-    PROOF_X10 = 25,
+    PROOF_X10 = 15,
     DISPROOF_X10 = -40,
-    /* How much of their share follows the hours as hvt_day assumes. */
-    TIMELY_PERCENT = 80,
     /* How much of a gradual rise is expected to show on either side of a change of model. */
-    GRADUAL_PERCENT = 30,
+    GRADUAL_PERCENT = 50,
     ANNOUNCED_DAYS = 10,
 };
 
 /* The hive stands out. */
 enum {
     RAISED_MOST_RECENT_DAYS = 9,
-    RAISED_BEFORE_DAYS = 16,
-    RAISED_FEWEST_BEFORE_DAYS = 6,
+    RAISED_BEFORE_DAYS = 20,
+    RAISED_FEWEST_BEFORE_DAYS = 5,
     /* A spring is expected to go on rising for this long after it has begun. */
-    YOUNG_DAYS = 20,
-    LONE_RATIO_PERCENT = 200,
-    LONE_ERRORS_X10 = 30,
-    LONE_RATE_PERCENT = 190,
-    LONE_WORKERS_LEFT_PERCENT = 60,
-    LONE_YOUNG_PERCENT = 150,
-    LONE_GROWTH_PERCENT = 50,
-    OWN_RATIO_PERCENT = 160,
-    OWN_RATE_PERCENT = 110,
-    RELATIVE_RATIO_PERCENT = 190,
+    YOUNG_DAYS = 14,
+    LONE_RATIO_PERCENT = 190,
+    LONE_ERRORS_X10 = 32,
+    LONE_RATE_PERCENT = 200,
+    LONE_WORKERS_LEFT_PERCENT = 63,
+    LONE_YOUNG_PERCENT = 165,
+    LONE_GROWTH_PERCENT = 70,
+    OWN_RATIO_PERCENT = 170,
+    OWN_RATE_PERCENT = 120,
+    RELATIVE_RATIO_PERCENT = 170,
     RELATIVE_ERRORS_X10 = 30,
     RELATIVE_RATE_PERCENT = 180,
     RELATIVE_YOUNG_PERCENT = 150,
-    RELATIVE_GROWTH_PERCENT = 30,
+    RELATIVE_GROWTH_PERCENT = 40,
     CALM_DAYS = 4,
     /* After this long the new level is the hive's own. */
     LONGEST_RAISED_DAYS = 16,
@@ -81,7 +79,7 @@ static int32_t evidence_x10(const hvt_history *history, int days, int32_t usual_
     const int32_t index_bp = hvt_history_index_bp(history, days, 0);
     /* About half of a low index is mistakes. */
     const int32_t without_bp = usual_bp / 2;
-    const int32_t rise_bp = hvt_max(0, index_bp - usual_bp) * TIMELY_PERCENT / 100;
+    const int32_t rise_bp = hvt_max(0, index_bp - usual_bp);
     int64_t sum = 0;
     for (int i = history->count - days; i < history->count; i++) {
         const hvt_day *const day = &history->days[i];

@@ -18,8 +18,10 @@ enum {
     /* Alone, a cool spell looks the same, so only a fall far beyond the usual weather counts. */
     ALONE_FEWEST_USUAL_DAYS = 12,
     ALONE_SPREAD_PERCENT = 25,
-    ALONE_LEFT_PERCENT = 50,
+    ALONE_LEFT_PERCENT = 45,
     ALONE_ERRORS_X10 = 55,
+    /* With fewer flights than this in 100 seconds, it may have rained for most of the day. */
+    ALONE_FEWEST_FLIGHTS = 12,
     /* After this long the lower level is the hive's own. */
     LONGEST_FALLEN_DAYS = 12,
 };
@@ -91,6 +93,10 @@ static void follow_fall(hvt_flight *flight) {
 }
 
 void hvt_flight_judge(hvt_flight *flight, const hvt_day *day, int neighbours, bool may_swarm) {
+    if (neighbours == 0 &&
+        day->measures_q8[HVT_MEASURE_FLIGHT] < hvt_log_percent_q8(ALONE_FEWEST_FLIGHTS)) {
+        return;
+    }
     keep_last(flight, HVT_FLIGHT_DAYS - 1);
     flight->days[flight->count++] = (hvt_flight_day){
         day->measures_q8[HVT_MEASURE_FLIGHT], day->neighbours_q8[HVT_MEASURE_FLIGHT], day->bee_s};

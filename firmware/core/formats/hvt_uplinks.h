@@ -19,6 +19,9 @@
 #define HVT_ADVERTISE_MS 1500
 /* A cell too weak for the radio may still do for listening. */
 #define HVT_BROWN_OUT_QUIET_S 172800
+#define HVT_BTHOME_HORNETS 10
+/* An advert has room for one number, so these two take the place of a `State`. */
+#define HVT_BTHOME_CHECK_MODEL 11
 #define HVT_SSID_BYTES 33
 #define HVT_WIFI_PASSWORD_BYTES 65
 #define HVT_HOST_BYTES 128
@@ -61,6 +64,8 @@ enum {
     HVT_UPLOAD_CUT_OFF = 14,
     HVT_UPLOAD_RESTARTED = 15,
     HVT_UPLOAD_FLASH_UNREADABLE = 16,
+    /* The broker answered a message with a refusal. */
+    HVT_UPLOAD_NOT_ALLOWED = 17,
 };
 
 typedef struct __attribute__((packed)) {
@@ -99,7 +104,9 @@ typedef struct __attribute__((packed)) {
     uint32_t succeeded_s;
     /* Found set after a reset, it says that the radio may have been the cause. */
     uint8_t trying;
-} hvt_upload_cursor; /* 30 bytes, little-endian */
+    /* The last broker spoke only MQTT 3.1.1, which has no refusals. */
+    uint8_t old_version;
+} hvt_upload_cursor; /* 31 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     uint8_t uplink;
@@ -116,6 +123,7 @@ typedef struct __attribute__((packed)) {
     uint16_t port;
     uint8_t tls;
     uint8_t has_login;
-} hvt_uplink_status; /* 184 bytes, little-endian */
+    uint8_t old_version;
+} hvt_uplink_status; /* 185 bytes, little-endian */
 
 #endif

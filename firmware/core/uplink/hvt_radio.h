@@ -39,7 +39,8 @@ typedef struct {
     uint32_t time_s;            /* for the certificate's dates */
 } hvt_endpoint;
 
-/* With TLS, it succeeds only if the certificate leads to the authority and names the host. */
+/* Closes any earlier socket. With TLS, it succeeds only if the certificate leads to the authority
+ * and names the host. */
 void hvt_board_socket_open(const hvt_endpoint *endpoint);
 /* HVT_UPLOAD_UNDER_WAY, HVT_UPLOAD_DONE once it is open, or the failure. */
 uint8_t hvt_board_socket_state(void);

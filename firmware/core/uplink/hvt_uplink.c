@@ -129,6 +129,9 @@ static void finish(const hvt_uplink_context *context, uint8_t outcome) {
         uplink->cursor.succeeded_s = uplink->cursor.tried_s;
         uplink->introduced = true;
         uplink->failures = 0;
+    } else if (outcome == HVT_UPLOAD_NOT_ALLOWED) {
+        /* The broker is there, and may be taking the other topics, so the usual hours hold. */
+        uplink->failures = 0;
     } else if (uplink->failures < UINT8_MAX) {
         uplink->failures++;
     }
@@ -175,6 +178,7 @@ uint8_t hvt_uplink_answer(const hvt_uplink_context *context, const hvt_request *
         .outcome = uplink->cursor.outcome,
         .tried_s = uplink->cursor.tried_s,
         .succeeded_s = uplink->cursor.succeeded_s,
+        .old_version = uplink->cursor.old_version,
     };
     return hvt_sender_describe(context, &status) ? hvt_reply_add(reply, &status, sizeof status)
                                                  : HVT_OUTCOME_FLASH_FAILED;

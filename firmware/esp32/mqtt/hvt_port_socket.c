@@ -88,6 +88,7 @@ static void opener(void *argument) {
 }
 
 void hvt_board_socket_open(const hvt_endpoint *endpoint) {
+    hvt_port_socket_close();
     /* Mbed TLS checks dates by the system's time, which nothing else here reads. */
     settimeofday(&(struct timeval){.tv_sec = endpoint->time_s}, NULL);
     if (!(current = calloc(1, sizeof *current + strlen(endpoint->ca_certificate) + 1))) {

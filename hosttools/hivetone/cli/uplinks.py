@@ -22,7 +22,10 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
         {"metavar": "NAME"},
         "The Wi-Fi network. Its password is asked for, or read from HIVETONE_WIFI_PASSWORD.",
     ),
-    "broker": ({"metavar": "ADDRESS"}, "The MQTT broker: mqtt://HOST[:PORT], or mqtts:// for TLS."),
+    "broker": (
+        {"metavar": "ADDRESS"},
+        "The MQTT broker: HOST[:PORT], with TLS if there is a login, or mqtt://HOST for none.",
+    ),
     "broker_user": (
         {"metavar": "NAME"},
         "Or HIVETONE_BROKER_USER. The password is asked for, or read from "
@@ -34,6 +37,10 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     ),
     "discovery_prefix": ({"metavar": "TOPIC"}, "Home Assistant's; homeassistant at first."),
     "time_server": ({"metavar": "HOST|none"}, "For the sensor's clock; pool.ntp.org at first."),
+    "forget_network": (
+        {"is_flag": True},
+        "Erase the network, the broker and their passwords.",
+    ),
 }
 
 

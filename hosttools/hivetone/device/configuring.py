@@ -55,7 +55,7 @@ def configure(
     `network` comes from `networks.network_changes`. An upload is tried after a change to it, or
     as `upload` says.
     """
-    network = network or NetworkChanges()
+    network = NetworkChanges() if network is None else network
     upload = bool(network) if upload is None else upload
     changes = checked_changes(
         hive=hive,
@@ -77,7 +77,10 @@ def configure(
         check_schedule(wanted)
         if network or upload:
             check_uplink(connection, network)
-            store_network(connection, network)
+        # Any firmware can forget, since a password outlasts flashing one without an uplink.
+        store_network(connection, network)
+        if network.forget:
+            progress.note("The stored network, broker and passwords are erased.")
         if old.hive and wanted.hive != old.hive:
             retire_name(connection, old.hive, report.status.log_start, report.status.log_end)
             if report.status.calibrated:

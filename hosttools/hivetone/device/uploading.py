@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Final
 
-from hivetone.errors import HivetoneError, InputError
+from hivetone.errors import HivetoneError, InputError, setting
 from hivetone.formats.messages import Message, Run
 from hivetone.formats.records import utc_text
 from hivetone.formats.uplinks import (
@@ -22,7 +22,7 @@ _SLACK_S: Final = 15
 _REASONS: Final = {
     Upload.NOT_TRIED: "Nothing has been sent yet.",
     Upload.DONE: "It was sent.",
-    Upload.NOT_SET_UP: "It is not set up. Give `hivetone sensor configure` --wifi and --broker.",
+    Upload.NOT_SET_UP: "It is not set up. Configure both a Wi-Fi network and a broker.",
     Upload.LOW_BATTERY: "The battery is too low for the radio. Charge it.",
     Upload.RADIO_FAILED: "The radio did not start. Press RESET.",
     Upload.NO_NETWORK: "No network: check its name, and that it is in range and on 2.4 GHz.",
@@ -31,15 +31,27 @@ _REASONS: Final = {
     Upload.NO_BROKER: "The broker did not answer. Check its address and port, and that it runs.",
     Upload.BAD_CERTIFICATE: (
         "The broker's certificate is not trusted, is out of date or names another host. "
-        "If you made it yourself, give its authority with --broker-ca."
+        "If you made it yourself, configure its CA certificate."
     ),
     Upload.TLS_FAILED: "TLS failed. Check that the broker offers TLS 1.2 on that port.",
     Upload.WRONG_LOGIN: "The broker refused the user name or password.",
     Upload.BROKER_REFUSED: "The broker refused the connection. Check the port, and mqtts://.",
     Upload.CUT_OFF: "The connection to the broker broke off. Nothing is lost.",
     Upload.FLASH_UNREADABLE: "The sensor could not read its flash. It will try again.",
+    Upload.NOT_ALLOWED: (
+        "The broker refused a message. Let this login write to hivetone/# and under the discovery "
+        "prefix, and check its quota. Refused records are sent again."
+    ),
     Upload.RESTARTED: "The sensor restarted while sending. If that repeats, check its power.",
 }
+_WITHOUT_TLS: Final = (
+    " If the broker has no TLS, begin its address with mqtt://. Others on the network can then "
+    "read its password."
+)
+_OLD_VERSION: Final = (
+    "The broker took it, but speaks only MQTT 3.1.1, which cannot tell when an access list drops a "
+    "message. Check once that it arrives."
+)
 
 
 @dataclass(frozen=True)
@@ -73,13 +85,17 @@ def check_uplink(connection: Connection, changes: NetworkChanges) -> None:
     if status is None or (changes and status.uplink != Uplink.MQTT):
         needed = "MQTT uplink" if changes else "uplink"
         raise InputError(
-            f"The sensor on {connection.link.name} has no {needed}. Run `hivetone generate` with "
-            f"--uplink {'mqtt' if changes else 'mqtt or bthome'}, and `hivetone flash`."
+            f"The sensor on {connection.link.name} has no {needed}. Generate its project with "
+            f"{'mqtt' if changes else 'mqtt or bthome'} {setting('uplink')}, and flash it."
         )
-    if changes.broker and status.has_login and not (changes.broker.user or changes.keeps_no_login):
+    if (
+        changes.broker
+        and status.has_login
+        and not (changes.broker.user or changes.keeps_no_login or changes.forget)
+    ):
         raise InputError(
             "A stored password is never sent to an address that was given without it. "
-            'Give --broker-user again, or --broker-user "" if this broker needs no login.'
+            f"Give the user name again {setting('broker_user')}, or an empty one for no login."
         )
 
 
@@ -106,11 +122,18 @@ def _utc(time_s: int) -> str | None:
     return utc_text(time_s) if time_s else None
 
 
+def _reason(status: UplinkStatus) -> str:
+    if status.outcome == Upload.DONE and status.old_version:
+        return _OLD_VERSION
+    may_lack_tls = status.tls and status.outcome in (Upload.NO_BROKER, Upload.TLS_FAILED)
+    return _REASONS[status.outcome] + (_WITHOUT_TLS if may_lack_tls else "")
+
+
 def _report(status: UplinkStatus) -> UplinkReport:
     return UplinkReport(
         kind=status.uplink.name.lower(),
         outcome=status.outcome.name.lower(),
-        reason=_REASONS[status.outcome],
+        reason=_reason(status),
         tried_utc=_utc(status.tried_s),
         succeeded_utc=_utc(status.succeeded_s),
         wifi=status.ssid or None,

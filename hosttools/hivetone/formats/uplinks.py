@@ -23,6 +23,9 @@ ADVERTS_EVERY_S: Final = 3600
 ADVERTISE_MS: Final = 1500
 BROWN_OUT_QUIET_S: Final = 48 * 3600
 """A cell too weak for the radio may still do for listening."""
+BTHOME_HORNETS: Final = 10
+BTHOME_CHECK_MODEL: Final = 11
+"""An advert has room for one number, so these two take the place of a `State`."""
 
 SSID_BYTES: Final = 33
 WIFI_PASSWORD_BYTES: Final = 65
@@ -68,6 +71,8 @@ class Upload(IntEnum):
     CUT_OFF = 14
     RESTARTED = 15
     FLASH_UNREADABLE = 16
+    NOT_ALLOWED = 17
+    """The broker answered a message with a refusal."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,8 @@ class UploadCursor(Layout):
     """Both in Unix time, or zero."""
     trying: Flag
     """Found set after a reset, it says that the radio may have been the cause."""
+    old_version: Flag = False
+    """The last broker spoke only MQTT 3.1.1, which has no refusals."""
 
 
 @dataclass(frozen=True)
@@ -129,3 +136,4 @@ class UplinkStatus(Layout):
     port: U16
     tls: Flag
     has_login: Flag
+    old_version: Flag

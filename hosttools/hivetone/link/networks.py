@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 from urllib.parse import urlsplit
 
-from hivetone.errors import InputError
+from hivetone.errors import InputError, setting
 from hivetone.formats.uplinks import (
     CA_CERTIFICATE_PIECE_BYTES,
     CA_CERTIFICATE_PIECES,
@@ -23,6 +23,7 @@ from hivetone.formats.uplinks import (
     Wifi,
 )
 from hivetone.link.storage import Sensor, get_value, put_value
+from hivetone.paths import StrPath
 
 MAX_CA_CERTIFICATE_FILE_BYTES: Final = 1 << 20
 
@@ -42,13 +43,16 @@ class NetworkChanges:
 
     wifi: Wifi | None = None
     broker: Broker | None = None
-    authority: bytes = b""
+    ca_certificate: bytes = b""
     keeps_no_login: bool = False
     """The broker is meant to have no login, even if the last one had."""
     options: dict[str, str] = field(default_factory=dict)
     """Fields of `MqttOptions`."""
+    forget: bool = False
+    """First erase the network and the broker, with their passwords."""
 
     def __bool__(self) -> bool:
+        """True if there is something to store, and so an upload to try."""
         return bool(self.wifi or self.broker or self.options)
 
 
@@ -59,14 +63,19 @@ def network_changes(
     broker: str | None = None,
     broker_user: str | None = None,
     broker_password: Secret = "",
-    broker_ca: Path | None = None,
+    broker_ca: StrPath | None = None,
     discovery_prefix: str | None = None,
     time_server: str | None = None,
+    forget_network: bool = False,
 ) -> NetworkChanges:
-    """`broker` is a host or `mqtt[s]://host[:port]`. An empty `broker_user` means no login."""
+    """`broker` is a host or `mqtt[s]://host[:port]`. An empty `broker_user` means no login.
+
+    A login goes without TLS only to an address that begins `mqtt://`.
+    """
     if broker is None and (broker_user is not None or broker_ca):
         raise InputError(
-            "A broker's address, login and authority are stored together. Give --broker too."
+            "A broker's address, login and CA certificate are stored together. "
+            f"Give the address too {setting('broker')}."
         )
     options = {}
     if discovery_prefix is not None:
@@ -75,25 +84,30 @@ def network_changes(
         is_none = time_server.strip().lower() in ("", "none")
         options["time_server"] = "" if is_none else _checked_host(time_server, "time server")
     if wifi is not None and not _fits(wifi, "The network's name", SSID_BYTES):
-        raise InputError("The network's name is empty. Give it as the router shows it.")
-    stored_broker, authority = None, b""
+        raise InputError(
+            "The network's name is empty. Give it as the router shows it, or erase the network "
+            f"{setting('forget_network')}."
+        )
+    stored_broker, certificate = None, b""
     if broker is not None:
-        host, port, tls = _address(broker, has_authority=broker_ca is not None)
-        authority = read_authority(broker_ca) if broker_ca else b""
+        host, port, tls = _address(broker, bool(broker_ca), bool(broker_user))
+        certificate = read_ca_certificate(Path(broker_ca)) if broker_ca else b""
         user = _fits(broker_user or "", "The user name", LOGIN_BYTES)
     stored_wifi = None if wifi is None else Wifi(wifi, _checked_key(_told(wifi_password)))
     if broker is not None:
         password = _fits(_told(broker_password), "The password", LOGIN_BYTES) if user else ""
-        crc = zlib.crc32(authority)
-        stored_broker = Broker(host, port, tls, len(authority), crc, user, password)
-    return NetworkChanges(stored_wifi, stored_broker, authority, broker_user == "", options)
+        crc = zlib.crc32(certificate)
+        stored_broker = Broker(host, port, tls, len(certificate), crc, user, password)
+    return NetworkChanges(
+        stored_wifi, stored_broker, certificate, broker_user == "", options, forget_network
+    )
 
 
 def broker_address(host: str, port: int, tls: bool) -> str:
     return f"{'mqtts' if tls else 'mqtt'}://{host}:{port}"
 
 
-def read_authority(path: Path) -> bytes:
+def read_ca_certificate(path: Path) -> bytes:
     """Return a file's certificates as PEM, without any key or text that lies beside them."""
     try:
         with path.open("rb") as file:
@@ -162,35 +176,44 @@ def _checked_host(host: str, what: str) -> str:
     return host
 
 
-def _address(text: str, *, has_authority: bool) -> tuple[str, int, bool]:
+def _address(text: str, has_certificate: bool, has_login: bool) -> tuple[str, int, bool]:
     if "@" in text:
         raise InputError(
             "The broker's address holds a login, which others can see among a command's "
-            "arguments. Leave it out and give --broker-user; the password is then asked for."
+            f"arguments. Give the user name by itself {setting('broker_user')}."
         )
     try:
         parts = urlsplit(text.strip() if "://" in text else f"//{text.strip()}")
         port = parts.port
         if port == 0 or parts.path.strip("/") or parts.query or parts.fragment:
             raise ValueError
-        tls = _SCHEME_HAS_TLS[parts.scheme] if parts.scheme else has_authority or port == _TLS_PORT
+        needs_tls = has_certificate or has_login or port == _TLS_PORT
+        tls = _SCHEME_HAS_TLS[parts.scheme] if parts.scheme else needs_tls
     except (ValueError, KeyError):
         raise InputError(
             "The broker's address is not understood. Write it as in mqtt://192.168.1.10:1883, "
             "or as mqtts://broker.example.org for TLS. WebSockets are not supported."
         ) from None
-    if has_authority and not tls:
-        raise InputError("--broker-ca is for TLS, so the broker's address must begin mqtts://.")
+    if has_certificate and not tls:
+        raise InputError(
+            "A CA certificate is for TLS, so the broker's address must begin mqtts://."
+        )
     host = _checked_host(parts.hostname or "", "broker's host")
     return host, port or (_TLS_PORT if tls else _PLAIN_PORT), tls
 
 
 def store_network(sensor: Sensor, changes: NetworkChanges) -> None:
+    if changes.forget:
+        # A secret that is replaced, here by nothing, is erased from every page of the flash.
+        for key in range(UplinkKey.WIFI, UplinkKey.CA_CERTIFICATE + CA_CERTIFICATE_PIECES):
+            put_value(sensor, key, b"")
     if changes.wifi:
         put_value(sensor, UplinkKey.WIFI, changes.wifi.pack())
     if changes.broker:
-        for piece, start in enumerate(range(0, len(changes.authority), CA_CERTIFICATE_PIECE_BYTES)):
-            value = changes.authority[start : start + CA_CERTIFICATE_PIECE_BYTES]
+        for piece, start in enumerate(
+            range(0, len(changes.ca_certificate), CA_CERTIFICATE_PIECE_BYTES)
+        ):
+            value = changes.ca_certificate[start : start + CA_CERTIFICATE_PIECE_BYTES]
             put_value(sensor, UplinkKey.CA_CERTIFICATE + piece, value)
         put_value(sensor, UplinkKey.BROKER, changes.broker.pack())
     if changes.options:

@@ -40,6 +40,8 @@ class Call(IntEnum):
     """`FlashPlace` and bytes to put there, as a flashing tool can -> whether they fitted"""
     FLIP_RETAINED = 11
     """The offset of a byte of retained memory, in two bytes. One of its bits changes."""
+    READ_SETTINGS = 12
+    """-> the whole settings partition, as a flashing tool can read it"""
 
 
 class Restart(IntEnum):

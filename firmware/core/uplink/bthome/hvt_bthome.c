@@ -10,7 +10,7 @@
 /* 100 ms, the least that Bluetooth 4 allows an advert that takes no connection. */
 #define INTERVAL_625_US 160
 
-enum { AD_FLAGS = 0x01, AD_SHORT_NAME = 0x08, AD_NAME = 0x09, AD_SERVICE_DATA = 0x16 };
+enum { AD_FLAGS = 0x01, AD_NAME = 0x09, AD_SERVICE_DATA = 0x16 };
 enum { DISCOVERABLE_LOW_ENERGY = 0x06, SCANNABLE = 0x02, ALL_CHANNELS = 0x07 };
 /* The flag of a sender without a rhythm keeps it available in Home Assistant while it sleeps. */
 enum { BTHOME_UUID = 0xFCD2, VERSION_2_SLEEPY = 0x44 };
@@ -37,6 +37,12 @@ static uint8_t *put(uint8_t *at, uint8_t id, uint32_t value, int size) {
     return at;
 }
 
+static uint8_t state_number(const hvt_verdict *verdict) {
+    return verdict->notices & HVT_NOTICE_MODEL      ? HVT_BTHOME_CHECK_MODEL
+           : verdict->notices == HVT_NOTICE_HORNETS ? HVT_BTHOME_HORNETS
+                                                    : verdict->state;
+}
+
 /* Ids must rise. The counts are told apart by their order, which can therefore never change. */
 static size_t write_advert(const hvt_uplink_context *context, uint8_t *data) {
     const uint16_t battery_mv = hvt_board_battery_mv();
@@ -44,7 +50,7 @@ static size_t write_advert(const hvt_uplink_context *context, uint8_t *data) {
     uint8_t *const service = put(data + 1, AD_FLAGS, DISCOVERABLE_LOW_ENERGY, 1);
     uint8_t *at = put(service + 1, AD_SERVICE_DATA, BTHOME_UUID, 2);
     *at++ = VERSION_2_SLEEPY;
-    at = put(at, COUNT_8, context->index->verdict.state, 1);
+    at = put(at, COUNT_8, state_number(&context->index->verdict), 1);
     if (battery_mv >= HVT_NO_BATTERY_MV) {
         at = put(at, VOLTAGE, battery_mv, 2);
     }
@@ -56,19 +62,13 @@ static size_t write_advert(const hvt_uplink_context *context, uint8_t *data) {
     return (size_t)(at - data);
 }
 
-static size_t write_name(const hvt_uplink_context *context, uint8_t *data) {
-    const char *const name = context->settings->hive[0] ? context->settings->hive : "hivetone";
-    size_t size = 0;
-    while (name[size] && size < DATA_BYTES - 2) {
-        size++;
-    }
-    while (size > 0 && ((uint8_t)name[size] & 0xC0) == 0x80) {
-        size--; /* never half a character */
-    }
-    data[0] = (uint8_t)(size + 1);
-    data[1] = name[size] ? AD_SHORT_NAME : AD_NAME;
-    memcpy(data + 2, name, size);
-    return size + 2;
+/* Never the hive's name: anybody who walks past can read an advert. */
+static size_t write_name(uint8_t *data) {
+    static const char name[] = "hivetone";
+    data[0] = sizeof name;
+    data[1] = AD_NAME;
+    memcpy(data + 2, name, sizeof name - 1);
+    return sizeof name + 1;
 }
 
 /* `parameters` starts as zeros. */
@@ -82,8 +82,8 @@ static size_t write_parameters(const hvt_uplink_context *context, command which,
         return 15;
     case SET_ADVERT:
     case SET_NAME:
-        parameters[0] =
-            (uint8_t)(which == SET_NAME ? write_name : write_advert)(context, parameters + 1);
+        parameters[0] = (uint8_t)(which == SET_NAME ? write_name(parameters + 1)
+                                                    : write_advert(context, parameters + 1));
         return 1 + DATA_BYTES;
     case ENABLE:
         parameters[0] = true;

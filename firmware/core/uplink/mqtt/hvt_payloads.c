@@ -26,15 +26,33 @@ typedef struct {
     const char *more;  /* members, as JSON */
 } entity;
 
-enum { STATE, LAST_HEARD };
+enum { STATE, LAST_HEARD, BATTERY, HORNETS, FIRST_VALUE };
 
-/* The battery is last, and left out where it is not sensed. */
+/* A user's value takes its name from the log. Templates are code, so they only get its number. */
+#define VALUE(number)                                                                              \
+    {"sensor", "value_" #number, NULL, "{{ value_json.value_" #number " }}",                       \
+     "\"state_class\":\"measurement\""}
+
 static const entity entities[] = {
     [STATE] = {"sensor", "state", "State", "{{ value_json.headline }}",
                "\"device_class\":\"enum\",\"icon\":\"mdi:beehive-outline\""},
     /* By Home Assistant's clock, since the sensor's may be lost. */
     [LAST_HEARD] = {"sensor", "last_heard", "Last heard", "{{ now().isoformat() }}",
                     "\"device_class\":\"timestamp\",\"entity_category\":\"diagnostic\""},
+    [BATTERY] = {"sensor", "battery", "Battery", "{{ value_json.battery_v }}",
+                 "\"device_class\":\"voltage\",\"unit_of_measurement\":\"V\",\"state_class\":"
+                 "\"measurement\","
+                 "\"suggested_display_precision\":2,\"entity_category\":\"diagnostic\""},
+    [HORNETS] = {"sensor", "hornet_s", "Hornets heard yesterday", "{{ value_json.hornet_s }}",
+                 "\"unit_of_measurement\":\"s\",\"state_class\":\"measurement\""},
+    [FIRST_VALUE] = VALUE(1),
+    VALUE(2),
+    VALUE(3),
+    VALUE(4),
+    VALUE(5),
+    VALUE(6),
+    {"sensor", "notices", "Notices", "{{ value_json.notices or 'none' }}",
+     "\"icon\":\"mdi:bell-outline\""},
     {"binary_sensor", "alert", "Drone activity raised", "{{ 'ON' if value_json.alert else 'OFF' }}",
      "\"icon\":\"mdi:bee\""},
     {"sensor", "index", "Drone index", "{{ value_json.index_percent }}",
@@ -42,9 +60,6 @@ static const entity entities[] = {
     {"sensor", "worker_s", "Workers heard", "{{ value_json.total_worker_s }}", SECONDS_HEARD},
     {"sensor", "drone_s", "Drones heard", "{{ value_json.total_drone_s }}", SECONDS_HEARD},
     {"sensor", "other_s", "No bee heard", "{{ value_json.total_other_s }}", SECONDS_HEARD},
-    {"sensor", "battery", "Battery", "{{ value_json.battery_v }}",
-     "\"device_class\":\"voltage\",\"unit_of_measurement\":\"V\",\"state_class\":\"measurement\","
-     "\"suggested_display_precision\":2,\"entity_category\":\"diagnostic\""},
 };
 
 void hvt_payloads_add_sensor_id(hvt_text *text) {
@@ -118,12 +133,17 @@ static void add_device(const hvt_uplink_context *context, hvt_text *text) {
 }
 
 int hvt_payloads_entity_count(void) {
-    return (int)COUNT(entities) - (hvt_board_battery_mv() < HVT_NO_BATTERY_MV);
+    return (int)COUNT(entities);
 }
 
-void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *discovery_prefix,
-                                 int number) {
+bool hvt_payloads_publish_entity(const hvt_uplink_context *context, const hvt_latest_values *latest,
+                                 const char *discovery_prefix, int number) {
     const entity *const it = &entities[number];
+    const char *const name = it->name != NULL ? it->name : latest->names[number - FIRST_VALUE];
+    if (name[0] == 0 || (number == BATTERY && hvt_board_battery_mv() < HVT_NO_BATTERY_MV) ||
+        (number == HORNETS && context->index->hornet_slots == 0)) {
+        return false;
+    }
     hvt_text *const text = hvt_mqtt_begin_topic();
     hvt_text_add(text, discovery_prefix);
     hvt_text_byte(text, '/');
@@ -136,7 +156,7 @@ void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *
     hvt_text_add(text, it->id);
     add_around_id(text, "\",\"state_topic\":\"hivetone/", "/state\",");
     hvt_text_add(text, it->more);
-    hvt_json_string(text, "name", it->name);
+    hvt_json_string(text, "name", name);
     hvt_json_string(text, "value_template", it->value);
     /* Home Assistant keeps a state through its own restart only if that state expires. It
      * then counts from the last change, so each upload must count as one. */
@@ -153,6 +173,7 @@ void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *
     add_device(context, text);
     hvt_text_add(text, ",\"origin\":{\"name\":\"hivetone\"}}");
     hvt_mqtt_publish(true);
+    return true;
 }
 
 static hvt_text *begin_own(const hvt_uplink_context *context, const char *topic_end) {
@@ -171,7 +192,8 @@ static void end_own(hvt_text *text) {
     hvt_mqtt_publish(false);
 }
 
-void hvt_payloads_publish_state(const hvt_uplink_context *context) {
+void hvt_payloads_publish_state(const hvt_uplink_context *context,
+                                const hvt_latest_values *latest) {
     const hvt_verdict *const verdict = &context->index->verdict;
     const uint16_t battery_mv = hvt_board_battery_mv();
     hvt_text *const text = begin_own(context, "/state");
@@ -198,6 +220,14 @@ void hvt_payloads_publish_state(const hvt_uplink_context *context) {
     hvt_json_whole(text, "total_drone_s", context->state->cursor.totals[HVT_DRONE]);
     hvt_json_whole(text, "total_other_s", context->state->cursor.totals[HVT_OTHER]);
     hvt_json_decimal(text, "battery_v", battery_mv, 3, battery_mv >= HVT_NO_BATTERY_MV);
+    hvt_json_whole(text, "hornet_s", verdict->hornet_s);
+    for (int place = 0; place < HVT_MOST_VALUES; place++) {
+        const int32_t thousandths = latest->thousandths[place];
+        if (latest->names[place][0] != 0) {
+            hvt_json_decimal(text, entities[FIRST_VALUE + place].id, thousandths, 3,
+                             thousandths != HVT_NO_VALUE);
+        }
+    }
     end_own(text);
 }
 

@@ -10,12 +10,19 @@
 /* Twelve hexadecimal digits. */
 void hvt_payloads_add_sensor_id(hvt_text *text);
 
-/* How many entities Home Assistant is told of. */
-int hvt_payloads_entity_count(void);
-void hvt_payloads_publish_entity(const hvt_uplink_context *context, const char *discovery_prefix,
-                                 int number);
+/* What the user's own code has measured within the last day. An unused place has no name. */
+typedef struct {
+    char names[HVT_MOST_VALUES][HVT_NAME_BYTES];
+    int32_t thousandths[HVT_MOST_VALUES];
+} hvt_latest_values;
 
-void hvt_payloads_publish_state(const hvt_uplink_context *context);
+/* How many entities Home Assistant may be told of. */
+int hvt_payloads_entity_count(void);
+/* False, and nothing is published, for one that this sensor does not have. */
+bool hvt_payloads_publish_entity(const hvt_uplink_context *context, const hvt_latest_values *latest,
+                                 const char *discovery_prefix, int number);
+
+void hvt_payloads_publish_state(const hvt_uplink_context *context, const hvt_latest_values *latest);
 void hvt_payloads_publish_record(const hvt_uplink_context *context, const hvt_record *record,
                                  const hvt_names *names);
 

@@ -35,14 +35,18 @@ static struct {
     hvt_broker broker;
     hvt_mqtt_options options;
     char ca_certificate[HVT_CA_CERTIFICATE_PIECES * HVT_CA_CERTIFICATE_PIECE_BYTES + 1];
-    hvt_names names;
+    hvt_names names; /* as of the next record to send */
+    hvt_latest_values latest;
 } setup;
 
 static struct {
     stage stage;
     uint32_t now_ms, stage_began_ms, progressed_ms;
     int joins;
-    int entities, announced;
+    bool tries_old_version, skips_entities;
+    int entity;              /* the next to announce */
+    uint32_t before_records; /* how many messages are not records; zero until all of them are out */
+    bool rejected, record_rejected; /* by the broker, whose access list may forbid a topic */
     uint32_t next_record;
     bool unreadable; /* that record is */
     /* For each message on its way, what the cursor says once it is acknowledged. */
@@ -86,9 +90,22 @@ static uint32_t first_undelivered(const hvt_uplink_context *context) {
     return delivered > context->log->start ? delivered : context->log->start;
 }
 
-/* The names of classes and values are records too, and the log repeats them every day. */
-static bool read_names(const hvt_uplink_context *context) {
-    const uint32_t end = first_undelivered(context), start = context->log->start;
+static void update_values(hvt_values *values, const hvt_values *later) {
+    for (int place = 0; place < HVT_MOST_VALUES; place++) {
+        if (later->thousandths[place] != HVT_NO_VALUE) {
+            values->thousandths[place] = later->thousandths[place];
+        }
+    }
+}
+
+/* The names of classes and values are records too, and the log repeats them every day. This
+ * finds those that hold at `end`, and unless `latest` is NULL, the values of the last day. */
+static bool read_names(const hvt_uplink_context *context, uint32_t end, hvt_latest_values *latest) {
+    const uint32_t start = context->log->start;
+    hvt_values values;
+    for (int place = 0; place < HVT_MOST_VALUES; place++) {
+        values.thousandths[place] = HVT_NO_VALUE;
+    }
     hvt_log_reader reader = {.log = context->log};
     memset(&setup.names, 0, sizeof setup.names);
     for (uint32_t at = end - start > NAMES_WITHIN ? end - NAMES_WITHIN : start; at < end; at++) {
@@ -99,7 +116,14 @@ static bool read_names(const hvt_uplink_context *context) {
         }
         if (lookup == HVT_FOUND) {
             hvt_names_add(&setup.names, &record);
+            if (record.kind == HVT_RECORD_KIND_VALUES && context->time_s - record.time_s <= DAY_S) {
+                update_values(&values, HVT_RECORD_BODY(&record, const hvt_values));
+            }
         }
+    }
+    for (int place = 0; latest != NULL && place < HVT_MOST_VALUES; place++) {
+        memcpy(latest->names[place], setup.names.values[place], HVT_NAME_BYTES);
+        latest->thousandths[place] = values.thousandths[place];
     }
     return true;
 }
@@ -118,12 +142,14 @@ uint8_t hvt_sender_prepare(const hvt_uplink_context *context) {
         hvt_crc32(0, setup.ca_certificate, size) != setup.broker.ca_certificate_crc) {
         return HVT_UPLOAD_NOT_SET_UP;
     }
-    return read_names(context) ? HVT_UPLOAD_DONE : HVT_UPLOAD_FLASH_UNREADABLE;
+    return read_names(context, context->log->end, &setup.latest) &&
+                   read_names(context, first_undelivered(context), NULL)
+               ? HVT_UPLOAD_DONE
+               : HVT_UPLOAD_FLASH_UNREADABLE;
 }
 
 void hvt_sender_start(const hvt_uplink_context *context) {
     memset(&upload, 0, sizeof upload);
-    upload.entities = hvt_payloads_entity_count();
     upload.next_record = first_undelivered(context);
     hvt_board_wifi_join(&setup.wifi);
 }
@@ -187,7 +213,8 @@ static uint8_t log_in(void) {
     hvt_text text = {.bytes = client, .capacity = sizeof client - 1};
     hvt_text_add(&text, "hivetone");
     hvt_payloads_add_sensor_id(&text);
-    hvt_mqtt_connect((const char *)client, setup.broker.user, setup.broker.password);
+    hvt_mqtt_connect((const char *)client, setup.broker.user, setup.broker.password,
+                     !upload.tries_old_version);
     return enter(ANNOUNCE);
 }
 
@@ -197,7 +224,14 @@ static void note_published(void) {
 
 static void settle(const hvt_uplink_context *context) {
     for (; upload.settled < hvt_mqtt_acknowledged(); upload.settled++) {
-        context->state->cursor.delivered = upload.delivers[upload.settled % HVT_MQTT_WINDOW];
+        if (hvt_mqtt_was_rejected(upload.settled)) {
+            upload.rejected = true;
+            upload.record_rejected |=
+                upload.before_records > 0 && upload.settled >= upload.before_records;
+        }
+        if (!upload.record_rejected) {
+            context->state->cursor.delivered = upload.delivers[upload.settled % HVT_MQTT_WINDOW];
+        }
         upload.progressed_ms = upload.now_ms;
     }
 }
@@ -208,19 +242,23 @@ static bool all_settled(void) {
 
 /* Every time, since a broker may have lost what it retained. */
 static uint8_t announce(const hvt_uplink_context *context) {
-    while (upload.announced < upload.entities && hvt_mqtt_can_publish()) {
-        hvt_payloads_publish_entity(context, setup.options.discovery_prefix, upload.announced++);
-        note_published();
+    const int entities = hvt_payloads_entity_count();
+    for (; upload.entity < entities && hvt_mqtt_can_publish(); upload.entity++) {
+        if (hvt_payloads_publish_entity(context, &setup.latest, setup.options.discovery_prefix,
+                                        upload.entity)) {
+            note_published();
+        }
     }
-    return upload.announced == upload.entities ? enter(INTRODUCE) : HVT_UPLOAD_UNDER_WAY;
+    return upload.entity == entities ? enter(INTRODUCE) : HVT_UPLOAD_UNDER_WAY;
 }
 
 static uint8_t introduce(const hvt_uplink_context *context) {
     if (!hvt_mqtt_can_publish() || !(context->state->introduced || has_lasted(INTRODUCTION_MS))) {
         return HVT_UPLOAD_UNDER_WAY;
     }
-    hvt_payloads_publish_state(context);
+    hvt_payloads_publish_state(context, &setup.latest);
     note_published();
+    upload.before_records = hvt_mqtt_published();
     return enter(SEND_RECORDS);
 }
 
@@ -228,7 +266,8 @@ static uint8_t introduce(const hvt_uplink_context *context) {
 static uint8_t send_records(const hvt_uplink_context *context) {
     const bool has_time = upload.now_ms < HVT_UPLOAD_LIMIT_MS - WIND_DOWN_MS;
     bool more;
-    while ((more = has_time && !upload.unreadable && upload.next_record < context->log->end) &&
+    while ((more = has_time && !upload.unreadable && !upload.record_rejected &&
+                   upload.next_record < context->log->end) &&
            hvt_mqtt_can_publish()) {
         hvt_record record;
         const hvt_lookup lookup = hvt_log_read(context->log, upload.next_record, &record);
@@ -243,13 +282,24 @@ static uint8_t send_records(const hvt_uplink_context *context) {
     if (more || !all_settled()) {
         return HVT_UPLOAD_UNDER_WAY;
     }
-    context->state->cursor.delivered = upload.next_record;
+    if (!upload.record_rejected) {
+        context->state->cursor.delivered = upload.next_record;
+    }
+    context->state->cursor.old_version = !hvt_mqtt_is_version_5();
     hvt_mqtt_disconnect();
     return enter(LEAVE);
 }
 
 static uint8_t unanswered(void) {
-    return upload.announced > 0 ? HVT_UPLOAD_CUT_OFF : HVT_UPLOAD_NO_BROKER;
+    return upload.entity > 0 ? HVT_UPLOAD_CUT_OFF : HVT_UPLOAD_NO_BROKER;
+}
+
+static uint8_t reconnect(const hvt_uplink_context *context) {
+    upload.entity = upload.skips_entities ? hvt_payloads_entity_count() : 0;
+    upload.settled = upload.before_records = 0;
+    upload.next_record = first_undelivered(context);
+    return read_names(context, upload.next_record, NULL) ? open_socket(context)
+                                                         : HVT_UPLOAD_FLASH_UNREADABLE;
 }
 
 static uint8_t converse(const hvt_uplink_context *context) {
@@ -257,6 +307,19 @@ static uint8_t converse(const hvt_uplink_context *context) {
     settle(context);
     if (upload.now_ms - upload.progressed_ms >= SILENCE_LIMIT_MS) {
         return unanswered();
+    }
+    if (hvt_mqtt_should_try_old_version()) {
+        upload.tries_old_version = true;
+        return reconnect(context);
+    }
+    /* Some brokers hang up after a refusal. One that only forbids the entities may take the rest.
+     */
+    if (state == HVT_UPLOAD_CUT_OFF && upload.rejected) {
+        if (upload.skips_entities || upload.record_rejected) {
+            return HVT_UPLOAD_NOT_ALLOWED;
+        }
+        upload.skips_entities = true;
+        return reconnect(context);
     }
     if (state != HVT_UPLOAD_DONE) {
         return state;
@@ -267,12 +330,15 @@ static uint8_t converse(const hvt_uplink_context *context) {
 }
 
 static uint8_t outcome_when_sent(void) {
-    return upload.unreadable ? HVT_UPLOAD_FLASH_UNREADABLE : HVT_UPLOAD_DONE;
+    return upload.rejected     ? HVT_UPLOAD_NOT_ALLOWED
+           : upload.unreadable ? HVT_UPLOAD_FLASH_UNREADABLE
+                               : HVT_UPLOAD_DONE;
 }
 
 /* A slow broker that has taken the state and some records has not failed. */
 static uint8_t outcome_when_late(void) {
-    return upload.settled > (uint32_t)upload.entities + 1 ? outcome_when_sent() : unanswered();
+    return upload.before_records > 0 && upload.settled > upload.before_records ? outcome_when_sent()
+                                                                               : unanswered();
 }
 
 uint8_t hvt_sender_step(hvt_uplink_context *context, uint32_t elapsed_ms) {
