@@ -50,7 +50,8 @@ def test_cards_add_up_and_a_repeat_doubles_nothing(model):
     for card in ("one", "two", "."):
         run("classify", model, card, *LOG, "--timezone", "UTC+2")
     assert summary() == [("11:30:00", 120, 2), ("12:00:00", 120, 3)]
-    run("classify", model, "one", "--log", "season.csv", "--hive", "south", "--timezone", "UTC")
+    for hive in ("south", "North"):
+        run("classify", model, "one", "--log", "season.csv", "--hive", hive, "--timezone", "UTC+2")
     assert list(read_log("season.csv")["hive"]) == ["north", "north", "south"]
 
 

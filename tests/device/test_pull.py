@@ -82,13 +82,17 @@ def test_times_that_a_visit_puts_in_doubt_no_longer_look_corrected(bench, line, 
 
 def test_rows_from_before_an_erasure_hide_no_deleted_row(bench, line, tmp_path):
     file = tmp_path / "log.csv"
-    visit(bench, line, file, 3)
+    visit(bench, line, file, 5)
     line.board.erase()
     run("sensor", "configure", "-p", line.url, "--name", "Alder")
     for _ in range(2):
         visit(bench, line, file, 1)
     lines = file.read_text().splitlines(True)
-    file.write_text("".join([*lines[:-70], *lines[-69:]]))
+    del lines[
+        max(at for at, text in enumerate(lines) if ",clock_set," in text and at < len(lines) - 5)
+        - 3
+    ]
+    file.write_text("".join(lines))
     assert visit(bench, line, file, 0)["new_records"] == 1
 
 
@@ -152,9 +156,10 @@ def test_a_wrong_visit_is_outvoted_although_reset_is_pressed_at_each(error_s):
     assert max(error for error, _ in found) < 2.5
 
 
-@pytest.mark.parametrize("errors_s", [[0, 6 * HOUR_S, 0], [YEAR_S, 0]])
-def test_a_confirmed_time_outweighs_the_one_before(errors_s):
-    records, true_times = gullible_log([10] * (len(errors_s) - 1), errors_s, 1.0)
+def test_a_confirmed_time_outweighs_the_one_before():
+    # Left to the vote, the first two visits would win: their pace is nearer to a perfect clock's.
+    records, true_times = gullible_log([10, 10], [0, -6 * HOUR_S, 0], 1.025)
+    assert max(error for error, _ in errors_h(records, true_times)) > 5
     records[-1] = records[-1].with_body(ClockSet(0, 3000, confirmed=True))
     assert max(error for error, _ in errors_h(records, true_times)) < 0.1
 

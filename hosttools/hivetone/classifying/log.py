@@ -60,6 +60,11 @@ class RecorderLog:
         if not hive or not hive.strip():
             raise InputError(f"A log names its hive. Give its name {setting('hive')}.")
         self._log, self._hive = LogFile(path), plain_name(hive)
+        # Another letter case would log the same audio again, as a second hive.
+        hives = self._log.rows["hive"].unique().to_list()
+        if self._hive not in hives:
+            same = (each for each in hives if each.casefold() == self._hive.casefold())
+            self._hive = min(same, default=self._hive)
         self._model_id, self._classes, self._zone = int(model.id, 16), model.classes, zone
         self._held = _Held(self._rows())
         self._ids: dict[Path, str] = {}

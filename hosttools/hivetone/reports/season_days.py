@@ -66,7 +66,7 @@ class Days:
         return np.asarray(self.log[name].to_numpy(), np.float64)
 
     def is_kind(self, *kinds: str) -> NDArray[np.bool_]:
-        return np.any([(self.log["kind"] == kind).to_numpy() for kind in kinds], axis=0)
+        return np.asarray(self.log["kind"].is_in(kinds).to_numpy(), bool)
 
     def sums(self, values: Floats, rows: NDArray[np.bool_], per_day: int = 1) -> Floats:
         """Add up some rows for each day, or with `per_day=24` for each hour."""

@@ -140,7 +140,7 @@ def read_diary(diary: StrPath, year: int | None = None) -> list[DiaryEntry]:
 
 def _date(table: Table, row: Row, day_first: bool | None, year: int | None) -> date:
     text = row.cells["date"]
-    problem = "and a date with its year is needed"
+    problem = "which is no day of the calendar, or lacks its year"
     if re.fullmatch(r"[3-6]\d{4}", text):
         return _SPREADSHEET_EPOCH + timedelta(int(text))
     if day_first is None and re.match(NUMERIC_DATE, text):
@@ -189,7 +189,7 @@ def by_hive(
         return found if len(found) == 1 else []
 
     shared: dict[str, list[DiaryEntry]] = {name: [] for name in hives}
-    notes = {}
+    notes: dict[str, str] = {}
     for entry in entries:
         if named(entry.hive):
             parts = [entry.hive]

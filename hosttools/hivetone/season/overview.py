@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, Final
 
@@ -17,7 +17,7 @@ from hivetone.season.dates import day_number
 from hivetone.season.diary import DiaryEntry, Finding, by_hive, read_diary
 from hivetone.season.logs import read_log
 from hivetone.season.logs.columns import LOCAL_TIME_S
-from hivetone.season.scoring import QUIET_DAYS, DiaryScore, cases_of, quieted_by
+from hivetone.season.scoring import QUIET_DAYS, Case, DiaryScore, cases_of, quieted_by
 from hivetone.season.summary import HiveSeason, Span, summarise
 from hivetone.season.wording import advice, date_of
 
@@ -41,7 +41,7 @@ class HiveOverview(Result):
 
     @property
     def quiet_until(self) -> date | None:
-        return self.quieted_by and date_of(day_number(self.quieted_by.date) + QUIET_DAYS)
+        return self.quieted_by.date + timedelta(QUIET_DAYS) if self.quieted_by else None
 
     @property
     def needs_action(self) -> bool:
@@ -142,7 +142,8 @@ def overview_of(
         raise InputError(f"The first day, {from_date}, is after the last, {to_date}. Swap them.")
     first, last = from_date or date.min, to_date or date.max
     entries, notes = _diary_of(Path(diary), hives) if diary is not None else ({}, [])
-    shown, cases = [], []
+    shown: list[HiveOverview] = []
+    cases: list[Case] = []
     for hive in hives:
         if date_of(hive.span[1]) < first:
             notes.append(f"{hive.name} was last heard on {date_of(hive.span[1])}, and is left out.")

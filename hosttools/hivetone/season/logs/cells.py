@@ -44,6 +44,7 @@ class CellReader:
 
     def __init__(self, path: Path, whole_file: Callable[[], Iterable[pl.DataFrame]]) -> None:
         self._path, self._whole_file = path, whole_file
+        self._sample: Table | None = None
         self._hours: dict[str, datetime] = {}
 
     def typed(self, block: pl.DataFrame) -> pl.DataFrame:

@@ -203,4 +203,7 @@ def _parse(path: Path, text: str | None, progress: Progress) -> _Content | None:
     frames = [reader.typed(block) for block in all_blocks(header, comments) if len(block)]
     own = {name: pl.Categorical for name in header.headings if name not in COLUMNS}
     rows = pl.concat([empty_log(), pl.DataFrame(schema=own), *frames], how="diagonal")
+    # Polars copies a whole frame to line up its chunks. Joining them by column needs far less.
+    frames.clear()
+    rows = pl.DataFrame([rows.drop_in_place(name).rechunk() for name in rows.columns])
     return _Content(rows, header.headings, header.title, comments)

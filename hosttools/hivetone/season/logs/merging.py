@@ -19,7 +19,7 @@ _MOST_SLICES = 500
 _SURENESS = {"doubtful": 1, "estimated": 2, "good": 3, "corrected": 4}
 _NUMBERED = (pl.col("sequence") | pl.col("boot") | pl.col("clock_s")) != 0
 _IDENTITY = (
-    "kind",
+    pl.col("kind"),
     # A sensor's record keeps these when its time is corrected or its hive is renamed. The sequence
     # number alone is not enough, since it starts again when the sensor is erased.
     *(pl.when(_NUMBERED).then(name) for name in ("sequence", "boot", "clock_s", *COUNT_COLUMNS)),

@@ -39,7 +39,7 @@ class Header:
 
 def read_header(path: Path, file: TextIO) -> Header | None:
     """Read up to the first line that has the needed columns. None if there is no such line."""
-    title = []
+    title: list[str] = []
     lines = iter(lambda: file.readline(_LONGEST_LINE), "")
     for number, line in enumerate(islice(lines, 2 * MAX_TITLE_ROWS), 1):
         for separator in ",;\t|":
@@ -127,7 +127,8 @@ def _split_with_care(
         if "".join(cells[len(names) :]).strip():
             raise InputError(
                 f"{path}, row {first + at} has {len(cells)} cells, and the header has "
-                f"{len(names)}. Put quotation marks around a cell that holds the separator."
+                f"{len(names)}. Give the last column a heading, or put quotation marks around a "
+                "cell that holds the separator."
             )
         if comments:
             above[first + at] = "\n".join(comments)
