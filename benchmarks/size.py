@@ -16,7 +16,7 @@ from hivetone.season.simulation import Apiary, Visit
 from hivetone.season.synthetic import Hive
 
 DAYS = 365
-CASES = ((1, 1), (10, 1), (10, 3), (100, 1), (100, 3))
+CASES = ((1, 1), (10, 1), (100, 1), (100, 3))
 """Hives, and years."""
 PORTS = 10
 

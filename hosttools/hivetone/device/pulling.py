@@ -21,7 +21,7 @@ from hivetone.results import Result
 from hivetone.season.contacts import is_contradicted
 from hivetone.season.hive_names import former_names, hive_of
 from hivetone.season.logs import LogFile, log_frame
-from hivetone.season.logs.columns import plain_name, recoded
+from hivetone.season.logs.columns import plain_name
 from hivetone.season.logs.merging import REPAIRED
 from hivetone.season.summary import summarise
 from hivetone.season.times import corrected
@@ -116,14 +116,15 @@ def _fetch(log: LogFile, port: str | None, wait_s: float, progress: Progress) ->
 
 def _held(log: pl.DataFrame, sensor: str) -> pl.DataFrame:
     """Return the file's rows of this sensor since it was last erased."""
-    rows = log.select(
+    spellings = [name for name in log["sensor"].unique() if name.casefold() == sensor]
+    rows = log.filter(log["sensor"].is_in(spellings)).select(
         "kind",
         "time_quality",
         "sequence",
         "boot",
         "clock_s",
         time_s=pl.col("time_utc").dt.epoch("s"),
-    ).filter(_is_of(log, sensor))
+    )
     contacts = rows.filter(kind="clock_set", time_quality="good").sort("time_s", "sequence")
     before_erasing = contacts.filter(pl.col("sequence") >= pl.col("sequence").shift(-1))
     if before_erasing.is_empty():
@@ -131,8 +132,11 @@ def _held(log: pl.DataFrame, sensor: str) -> pl.DataFrame:
     return rows.filter(pl.col("time_s") > before_erasing["time_s"][-1])
 
 
-def _is_of(log: pl.DataFrame, sensor: str) -> pl.Series:
-    return recoded(log["sensor"], lambda name: name.casefold() == sensor, pl.Boolean())
+def _rows_by_sensor(log: pl.DataFrame) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for name, count in log["sensor"].value_counts().rows():
+        counts[name.casefold()] += count
+    return counts
 
 
 def _lacking(
@@ -179,14 +183,13 @@ def _add(log: LogFile, fetched: Sequence[_Fetched]) -> list[Pulled]:
     if not fetched:
         return []
     with locked(log.path):
-        before = log.refresh()["sensor"].to_frame()
+        before = _rows_by_sensor(log.refresh())
         whole = log.add(pl.concat([each.rows for each in fetched], how="diagonal"))
-    hives = summarise(whole)
+    added, hives = _rows_by_sensor(whole) - before, summarise(whole)
     results = []
     for result in (each.result for each in fetched):
-        added = int(_is_of(whole, result.sensor).sum()) - int(_is_of(before, result.sensor).sum())
         heard = [hive for hive in hives if result.sensor in map(str.casefold, hive.sensors)]
-        result = replace(result, new_records=added)
+        result = replace(result, new_records=added[result.sensor])
         if hive := max(heard, key=lambda hive: hive.span[1], default=None):
             state = hive.now.state.name.lower()
             result = replace(result, state=state, headline=hive.headline, advice=hive.advice)
