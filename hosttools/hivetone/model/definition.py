@@ -9,6 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 Pooling = Literal["mean", "delta", "delta2", "max"]
 POOLINGS: Final[tuple[Pooling, ...]] = ("mean", "delta", "delta2", "max")
 
+WingbeatOutput = Literal["passing", "steady"]
+WINGBEAT_OUTPUTS: Final[tuple[WingbeatOutput, ...]] = ("passing", "steady")
+"""A flight that goes by within the second; and one that stays, as in hovering or fanning."""
+
 FULL_SCALE = 1 << 23
 """A sample of 1.0 in counts of the device's 24 bits."""
 
@@ -39,10 +43,22 @@ class Frozen(BaseModel):
 
 
 class Feature(Frozen):
-    """One DCT row applied to one pooling of the log-mel bands."""
+    """An MFCC: one DCT row applied to one pooling of the log-mel bands."""
 
     pooling: Pooling
     coefficient: Annotated[int, Field(ge=0)]
+
+
+class WingbeatFeature(Frozen):
+    """One value of the wingbeat profile, from 0 to 1."""
+
+    output: WingbeatOutput
+    step: Annotated[int, Field(ge=-61, le=61)]
+    """In steps of 1/31 octave: from the workers' pitch if `centred`, and otherwise from 84 Hz."""
+    centred: bool
+
+
+AnyFeature = Feature | WingbeatFeature
 
 
 class FrontEnd(Frozen):

@@ -11,20 +11,30 @@ from pydantic import Field, JsonValue, ValidationError, model_validator
 from hivetone.errors import InputError, first_problem
 from hivetone.files import write_output
 from hivetone.model.classes import Classes
-from hivetone.model.definition import Feature, FrontEnd, Frozen
+from hivetone.model.definition import AnyFeature, Feature, FrontEnd, Frozen
 from hivetone.model.network import Network
+from hivetone.model.pitch import USUAL_WORKER_HZ
+from hivetone.model.wingbeat import PITCHES_HZ, has_wingbeat, wingbeat_network
 from hivetone.paths import StrPath
 
 FORMAT = "hivetone-model"
 FORMAT_VERSION = 2
 MAX_FILE_BYTES = 32 << 20
 
+STARTER = "starter"
+"""Names the model that ships with hivetone, wherever a model's path is asked for."""
+STARTER_FILE = Path(__file__).with_name("starter.json")
+
 
 class Model(Frozen):
     recipe: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,31}$")]
     front_end: FrontEnd
-    features: tuple[Feature, ...]
+    features: tuple[AnyFeature, ...]
     network: Network
+    wingbeat_id: str | None = None
+    """The id of the wingbeat network that the features were learned with, if they use one."""
+    worker_hz: Annotated[float, Field(ge=PITCHES_HZ[0], le=PITCHES_HZ[-1])] = USUAL_WORKER_HZ
+    """The workers' pitch that is taken until the hive's own is known."""
     training: dict[str, JsonValue] = Field(default_factory=dict)
     """How the model came about, and its held-out figures and verdict. No decision depends on it."""
 
@@ -32,9 +42,22 @@ class Model(Frozen):
     def _check_features(self) -> Self:
         if len(self.features) != len(self.network.offsets):
             raise ValueError("the network needs one input for each feature")
-        if any(feature.coefficient >= self.front_end.bands for feature in self.features):
+        mfcc = [feature for feature in self.features if isinstance(feature, Feature)]
+        if any(feature.coefficient >= self.front_end.bands for feature in mfcc):
             raise ValueError("a feature's coefficient must be below the number of bands")
+        if self.uses_wingbeat and not has_wingbeat(self.front_end):
+            raise ValueError("wingbeat features need the front end of the `field` recipe")
+        if self.uses_wingbeat and self.wingbeat_id != wingbeat_network().id:
+            raise ValueError(
+                f"it needs the wingbeat network {self.wingbeat_id}, and this hivetone has "
+                f"{wingbeat_network().id}"
+            )
         return self
+
+    @property
+    def uses_wingbeat(self) -> bool:
+        """Whether a decision depends on the wingbeat profile, and so on the workers' pitch."""
+        return not all(isinstance(feature, Feature) for feature in self.features)
 
     @property
     def classes(self) -> Classes:
@@ -64,7 +87,10 @@ def save_model(model: Model, path: StrPath) -> None:
 
 
 def load_model(path: StrPath) -> Model:
+    """Read a model file, or the starter. A file of the user's named `starter` goes first."""
     path = Path(path)
+    if str(path) == STARTER and not path.is_file():
+        path = STARTER_FILE
     if not path.is_file():
         raise InputError(f"There is no model file at {path}. `hivetone train` makes one.")
 

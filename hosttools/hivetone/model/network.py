@@ -55,8 +55,13 @@ class Layer(Frozen):
     def outputs(self) -> int:
         return len(self.weights)
 
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        """The scaled weights, shaped (inputs, outputs)."""
+        return _matrix_of(self)
+
     def apply(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        sums = np.clip(values @ _matrix_of(self) + self.biases, -ACTIVATION_LIMIT, ACTIVATION_LIMIT)
+        sums = np.clip(values @ self.matrix + self.biases, -ACTIVATION_LIMIT, ACTIVATION_LIMIT)
         if self.activation == "relu":
             return np.maximum(sums, 0)
         if self.activation == "sigmoid":
@@ -65,7 +70,7 @@ class Layer(Frozen):
 
 
 # Kept outside the layer, where an array would break `==` and outlive `model_copy`.
-@lru_cache(maxsize=3 * MAX_LAYERS)
+@lru_cache(maxsize=4 * MAX_LAYERS)
 def _matrix_of(layer: Layer) -> NDArray[np.float64]:
     return np.array(layer.weights, np.float64).T * layer.scales
 
