@@ -11,7 +11,9 @@ static uint32_t nap_ms;
 bool hvt_diagnostics_boot(hvt_retained *state, hvt_reset_cause cause) {
     hvt_nap_report *const nap = &state->nap;
     nap_ms = 0;
-    if (cause == HVT_RESET_POWER_ON) {
+    /* No checksum covers the report, so one that cannot be from the last sleep is dropped. */
+    const bool is_stale = hvt_board_clock_ms() - nap->clock_ms > 2 * HVT_LONGEST_NAP_MS;
+    if (cause == HVT_RESET_POWER_ON || is_stale) {
         memset(nap, 0, sizeof *nap);
     }
     if (!nap->under_way) {
