@@ -6,14 +6,27 @@ from typing import Final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hivetone.formats.records import WINGBEAT_BINS, wingbeat_edges_hz
 from hivetone.model.definition import WINGBEAT_OUTPUTS, WingbeatFeature
 from hivetone.model.wingbeat import PITCHES, PITCHES_HZ, Floats
 
 USUAL_WORKER_HZ: Final = 230.0
 """Taken where nothing is known of the hive."""
 
-WORKER_RANGE_HZ: Final = (170.0, 310.0)
-"""Where the workers' pitch is looked for."""
+WORKER_STEPS: Final = range(32, 59)
+"""Where the workers' pitch is looked for: 172 to 307 Hz. Recordings of many workers peak from 203
+to 278 Hz."""
+
+WEATHER_STEPS: Final = 5
+"""How far from a hive's known pitch it is looked for: 12 %, which stops short of the drones."""
+
+LEAST_EVIDENCE: Final = 12.0
+"""In the smoothed evidence. About ten clear passes give this."""
+
+LIKELY: Final = 0.5
+_PASSING: Final = WINGBEAT_OUTPUTS.index("passing")
+_SMOOTHING: Final = (1, 2, 3, 2, 1)
+_CENTROID_STEPS: Final = 3
 
 
 def place_of(hz: ArrayLike) -> NDArray[np.float64]:
@@ -36,16 +49,61 @@ def wingbeat_features(
     return np.asarray(low + share * (high - low))
 
 
-def worker_pitch_hz(passing: Floats) -> float | None:
-    """Find the workers' pitch in the sum of many seconds' `passing` profiles.
+def pitch_at(place: ArrayLike) -> NDArray[np.float64]:
+    """The inverse of `place_of`."""
+    return np.asarray(np.interp(np.asarray(place, float), range(PITCHES), PITCHES_HZ))
 
-    It is the middle of the highest peak. Return None if hardly a flight was heard.
+
+def evidence(profiles: Floats) -> NDArray[np.float64]:
+    """Return how much passed at each pitch. The results for several stretches of audio add up.
+
+    The cube keeps many doubtful seconds from outweighing a few clear flights.
     """
-    smooth = np.convolve(passing, (1, 2, 3, 2, 1), "same") / 9
-    low, high = np.searchsorted(PITCHES_HZ, WORKER_RANGE_HZ)
-    peak = low + int(smooth[low:high].argmax())
-    if smooth[peak] < 1:
+    return np.asarray(np.sum(profiles[:, _PASSING] ** 3, axis=0, dtype=np.float64))
+
+
+def worker_pitch(heard: Floats, near_hz: float | None = None) -> float | None:
+    """Return the commonest pitch in some `evidence`, or None if too few flights were heard.
+
+    The firmware's `hvt_pitch.c` has the same rule.
+    """
+    steps = np.array(WORKER_STEPS)
+    if near_hz is not None:
+        steps = steps[np.abs(steps - np.rint(place_of(near_hz))) <= WEATHER_STEPS]
+    if not len(steps):
         return None
-    near = np.arange(peak - 3, min(peak + 4, PITCHES))
-    weights = np.maximum(smooth[near] - smooth[peak] / 2, 0)
-    return float(np.interp(near @ weights / weights.sum(), range(PITCHES), PITCHES_HZ))
+    smooth = np.convolve(heard, _SMOOTHING, "same")
+    peak = steps[smooth[steps].argmax()]
+    # At the edge of the range, the highest point may be only the flank of other insects.
+    if smooth[peak] < max(LEAST_EVIDENCE, smooth[peak - 1], smooth[peak + 1]):
+        return None
+    around = np.arange(peak - _CENTROID_STEPS, peak + _CENTROID_STEPS + 1)
+    return float(np.average(PITCHES_HZ[around], weights=heard[around]))
+
+
+def strongest_pitch(profiles: Floats) -> NDArray[np.float64]:
+    """Return the pitch of each second's likeliest flight, passing or steady, or NaN for none."""
+    either = profiles.max(axis=1)
+    strongest = either.argmax(axis=1)[:, np.newaxis]
+    return np.take_along_axis(_peaks_hz(either), strongest, axis=1)[:, 0]
+
+
+def histogram_bins(profiles: Floats) -> NDArray[np.bool_]:
+    """Return (clips, bins): in which of the log's bins each second had a passing flight.
+
+    Steady sound is left out, or an afternoon's fanning would look like a lower voice.
+    """
+    peaks_hz = _peaks_hz(profiles[:, _PASSING])
+    clips, steps = np.nonzero(np.isfinite(peaks_hz))
+    found = np.zeros((len(profiles), WINGBEAT_BINS + 2), bool)
+    found[clips, np.digitize(peaks_hz[clips, steps], wingbeat_edges_hz())] = True
+    return found[:, 1:-1]
+
+
+def _peaks_hz(rows: Floats) -> NDArray[np.float64]:
+    """Return, at each likely peak, the top of the parabola through it. Elsewhere it is NaN."""
+    padded = np.pad(rows, ((0, 0), (1, 1)))
+    rise, fall = rows - padded[:, :-2], rows - padded[:, 2:]
+    is_peak = (rows > LIKELY) & (rise > 0) & (fall >= 0)
+    shifts = (rise - fall) / np.where(is_peak, 2 * (rise + fall), 1)
+    return np.where(is_peak, pitch_at(np.arange(PITCHES) + shifts), np.nan)
