@@ -117,6 +117,15 @@ def test_each_beekeeping_year_has_its_own_charts(tmp_path, skipped, starts):
     assert [chart["first_day"] - FIRST_DAY for chart in found] == starts
 
 
+def test_a_week_of_mornings_shows_the_models_mistakes(tmp_path):
+    diary = Diary().days(9)
+    for day in range(9):
+        time_s, counts = (FIRST_DAY + day) * 86_400 + 10 * 3600, (18, 2, 10) if day else (6, 14, 10)
+        diary.records.append(Record(kind=RecordKind.CONTROL, time_s=time_s, counts=counts))
+    (chart,) = charts_of(diary, tmp_path)[0]["Drone seconds per 100 bee seconds"]
+    assert chart["series"][-1]["values"] == [None, None, 30, 25, 22, 20, 18.6, 10, 10]
+
+
 def test_mornings_are_drawn_against_afternoons_and_hornets_are_counted(tmp_path):
     diary = Diary().days(3, own_counts=(2, 0, 0, 0, 0))
     morning, afternoon = [0] * 23, [0] * 23

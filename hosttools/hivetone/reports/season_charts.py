@@ -90,7 +90,7 @@ def _drone_share(days: Days) -> Chart:
         _series("drones", "bars", "drone", np.where(is_raised, np.nan, share)),
         _series("raised", "bars", "raised", np.where(is_raised, share, np.nan)),
         _series("usual", "line", "ink", days.percent("baseline_bp")),
-        _series("in the morning", "dots", "worker", days.morning_percent),
+        _series("mornings", "dots", "worker", days.morning_percent),
     ]
     return _daily(days, "Drone seconds per 100 bee seconds", "%", series, (0, _top(share, 5)))
 
@@ -219,7 +219,7 @@ def table(days: Days) -> dict[str, object]:
     numbers = {
         "Drones, %": (days.percent("index_bp"), ".1f"),
         "Usual, %": (days.percent("baseline_bp"), ".1f"),
-        "Morning, %": (days.morning_percent, ".1f"),
+        "Mornings, %": (days.morning_percent, ".1f"),
         "Drone, s": (days.of_verdicts("drone_s"), ".0f"),
         "Bee, s": (days.of_verdicts("bee_s"), ".0f"),
         **{f"{name}, s": (seconds, ".0f") for name, seconds in days.own_classes.items()},

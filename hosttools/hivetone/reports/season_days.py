@@ -24,6 +24,7 @@ Floats = NDArray[np.float64]
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _SHORTEST_TO_SPLIT_DAYS = 90
 _DIARY_MAY_RUN_ON_DAYS = 21
+_FEWEST_MORNING_BEE_S = 50
 
 
 def day_text(day: int, *, year: bool = False) -> str:
@@ -91,8 +92,13 @@ class Days:
 
     @cached_property
     def morning_percent(self) -> Floats:
-        share = ratio(100 * self.of_verdicts("morning_drone_s"), self.of_verdicts("morning_bee_s"))
-        return np.where(self.of_verdicts("flying") == 1, share, np.nan)
+        """Of the last seven mornings together, since one holds only some seconds of bees."""
+        drone_s, bee_s = (
+            np.convolve(np.nan_to_num(self.of_verdicts(name)), np.ones(7))[: len(self)]
+            for name in ("morning_drone_s", "morning_bee_s")
+        )
+        shown = (self.of_verdicts("flying") == 1) & (bee_s >= _FEWEST_MORNING_BEE_S)
+        return np.where(shown, ratio(100 * drone_s, bee_s), np.nan)
 
     @cached_property
     def spells(self) -> list[tuple[int, int, str, bool]]:
