@@ -112,9 +112,40 @@ def test_a_bad_profile_is_refused_with_its_cause(tmp_path, old, new, cause):
 
 
 def test_a_divider_that_would_overdrive_the_adc_is_refused(tmp_path):
-    (tmp_path / "b.toml").write_bytes(load_board().content + b"[divider]\ntop_kohm = 100\n")
+    (tmp_path / "b.toml").write_bytes(load_board().content + b"[divider]\ntop_kohm = 150\n")
     with pytest.raises(InputError, match="larger top_kohm"):
         assemble(load_board(tmp_path / "b.toml").part, load_mic().part, battery_sense=True)
+
+
+def test_a_divider_on_the_board_is_used_unasked_and_costs_nothing_more(tmp_path):
+    divider = b"[divider]\ntop_kohm = 160\non_board = true\n"
+    (tmp_path / "b.toml").write_bytes(load_board().content + divider)
+    hardware = assemble(load_board(tmp_path / "b.toml").part, load_mic().part)
+    assert (hardware.senses_battery, hardware.divider_ua) == (True, 0)
+    assert not [wire for wire in hardware.wiring() if wire.start == "battery +"]
+
+
+def test_an_led_of_ones_own_on_a_strapping_pin_gets_a_caution():
+    [caution] = assemble(load_board().part, load_mic().part, {"led": 9}).cautions()
+    assert "chosen for led" in caution
+
+
+@pytest.mark.parametrize(
+    ("board", "inputs"),
+    [
+        ("xiao-esp32c3", [0, 1, 2, 3, 4]),
+        ("xiao-esp32c6", [0, 1, 2, 4, 5, 6]),
+        ("xiao-esp32s3", [1, 3, 7, 8, 9, 10]),
+        ("esp32-devkitc", [32, 34, 35, 36, 37, 38, 39]),
+    ],
+)
+def test_the_battery_can_go_to_the_free_inputs_of_adc1_and_nowhere_else(board, inputs):
+    part, accepted = load_board(board).part.model_copy(update={"labels": {}}), []
+    for gpio in range(49):
+        with suppress(InputError):
+            assemble(part, load_mic("inmp441").part, {"battery": gpio}, battery_sense=True)
+            accepted.append(gpio)
+    assert accepted == inputs
 
 
 @given(st.dictionaries(st.sampled_from(ROLES), st.integers(-1, 23), max_size=2))

@@ -41,7 +41,12 @@ class Board:
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return cache(lambda uplink: Firmware(tmp_path_factory.mktemp(uplink), {"uplink": uplink}))
+    def build(uplink):
+        # The C6 is the board with a switch before its antenna.
+        board = "xiao-esp32c6" if uplink == "bthome" else "xiao-esp32c3"
+        return Firmware(tmp_path_factory.mktemp(uplink), {"uplink": uplink, "board": board})
+
+    return cache(build)
 
 
 @pytest.fixture

@@ -20,6 +20,11 @@ esp_err_t esp_bt_controller_init(esp_bt_controller_config_t *config) {
 
 esp_err_t esp_bt_controller_enable(int mode) {
     REQUIRE(initialised && !world_bluetooth_is_on && mode == ESP_BT_MODE_BLE, "init comes first");
+#if CONFIG_IDF_TARGET_ESP32C6
+    REQUIRE(world_pins[3].output && !world_pins[3].high && world_pins[14].output &&
+                !world_pins[14].high,
+            "the XIAO's antenna is connected only while GPIO3 and GPIO14 are low");
+#endif
     world_bluetooth_is_on = !world_setting("CONTROLLER_FAILS", 0);
     return world_bluetooth_is_on ? ESP_OK : ESP_ERR_NO_MEM;
 }
