@@ -35,7 +35,7 @@ _RETURN_S: Final = 15
 
 
 @dataclass(frozen=True)
-class Finding:
+class TestedItem:
     name: str
     outcome: Literal["passed", "failed", "skipped"]
     found: str
@@ -47,7 +47,7 @@ class SelfTest(Result):
     """It names no network, broker, hive, port, chip or folder."""
 
     about: dict[str, str]
-    checks: list[Finding]
+    checks: list[TestedItem]
     report: Path | None = None
 
     @property
@@ -88,7 +88,7 @@ def selftest(
         "hivetone": __version__,
         "computer": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
     }
-    steps: dict[str, Callable[[str, Progress], list[Finding]]] = {
+    steps: dict[str, Callable[[str, Progress], list[TestedItem]]] = {
         "link": lambda port, progress: _check_link(port, progress, about),
         "history": _check_history,
         "microphone": _check_microphone,
@@ -96,10 +96,10 @@ def selftest(
         "sleep": _check_sleep,
         "radio": _check_radio,
     }
-    checks: list[Finding] = []
+    checks: list[TestedItem] = []
     for subject, step in steps.items():
         if checks and "board" not in about:
-            checks.append(Finding(subject, "skipped", "no sensor answered"))
+            checks.append(TestedItem(subject, "skipped", "no sensor answered"))
             continue
         progress.advance(f"Testing the {subject}")
         try:
@@ -108,7 +108,7 @@ def selftest(
             raise
         except HivetoneError as error:
             cause = str(error).replace(name, "the port")
-            checks.append(Finding(subject, "failed", "the test broke off", cause))
+            checks.append(TestedItem(subject, "failed", "the test broke off", cause))
     result = SelfTest(about, checks)
     if report:
         write_output(report, str(result), _is_report)
@@ -119,11 +119,11 @@ def _is_report(head: bytes) -> bool:
     return head.startswith(f"{_TITLE}: ".encode())
 
 
-def _judged(name: str, good: bool, found: str, advice: str) -> Finding:
-    return Finding(name, "passed", found) if good else Finding(name, "failed", found, advice)
+def _judged(name: str, good: bool, found: str, advice: str) -> TestedItem:
+    return TestedItem(name, "passed", found) if good else TestedItem(name, "failed", found, advice)
 
 
-def _check_link(port: str, progress: Progress, about: dict[str, str]) -> list[Finding]:
+def _check_link(port: str, progress: Progress, about: dict[str, str]) -> list[TestedItem]:
     with connect(port, wait_s=_RETURN_S, progress=progress) as connection:
         hello, link = connection.hello, connection.link
         about |= {
@@ -146,9 +146,9 @@ def _check_link(port: str, progress: Progress, about: dict[str, str]) -> list[Fi
     return [_judged("link", lost <= MOST_LOST_ECHOES, found, "Try another cable, and no hub.")]
 
 
-def _check_history(port: str, progress: Progress) -> list[Finding]:
+def _check_history(port: str, progress: Progress) -> list[TestedItem]:
     status = read_status(port, wait_s=_RETURN_S, progress=progress)
-    battery = Finding("battery", "skipped", "the board does not sense it")
+    battery = TestedItem("battery", "skipped", "the board does not sense it")
     if status.battery_mv is not None:
         volts = f"{status.battery_mv / 1000:.2f} V"
         battery = _judged("battery", not status.battery_low, volts, "Charge the cell.")
@@ -159,18 +159,18 @@ def _check_history(port: str, progress: Progress) -> list[Finding]:
     return [_judged("crashes", not status.crash, found, advice), battery]
 
 
-def _check_microphone(port: str, progress: Progress) -> list[Finding]:
+def _check_microphone(port: str, progress: Progress) -> list[TestedItem]:
     result = mic_test(port, seconds=_MICROPHONE_S, wait_s=_RETURN_S, progress=progress)
     found = "; ".join(f"{check.name} {check.found}" for check in result.checks)
     advice = next((check.advice for check in result.checks if check.advice), "")
     return [_judged("microphone", result.passed, found, advice)]
 
 
-def _check_flash(port: str, progress: Progress) -> list[Finding]:
+def _check_flash(port: str, progress: Progress) -> list[TestedItem]:
     with connect(port, wait_s=_RETURN_S, progress=progress) as connection:
         test = connection.ask(Message.TEST_FLASH, FlashTest)
     if not test.has_every_partition:
-        return [Finding("flash", "failed", "partitions are missing", "Run `hivetone flash`.")]
+        return [TestedItem("flash", "failed", "partitions are missing", "Run `hivetone flash`.")]
     found = f"a spare sector {'kept' if test.keeps_data else 'did not keep'} what was written"
     advice = "Check the board's supply. If that is good, replace the board."
     return [_judged("flash", test.keeps_data, found, advice)]
@@ -201,7 +201,7 @@ def _wait_out_the_nap(progress: Progress) -> None:
         time.sleep(0.2)
 
 
-def _check_sleep(port: str, progress: Progress) -> list[Finding]:
+def _check_sleep(port: str, progress: Progress) -> list[TestedItem]:
     nap, after = Nap(secrets.randbits(31) + 1, NAP_S * 1000), None
     with connect(port, wait_s=_RETURN_S, progress=progress) as connection:
         before = _read_clock(connection)
@@ -219,12 +219,12 @@ def _check_sleep(port: str, progress: Progress) -> list[Finding]:
     return _judge_sleep(nap, before, after)
 
 
-def _judge_sleep(nap: Nap, before: _ClockReading, after: _ClockReading) -> list[Finding]:
+def _judge_sleep(nap: Nap, before: _ClockReading, after: _ClockReading) -> list[TestedItem]:
     if after.report.run != nap.run or not after.report.woke:
         advice = "Check the board's supply, and that nothing is wired to a strapping pin."
         return [
-            Finding("sleep", "failed", "it restarted instead of waking", advice),
-            Finding("clock", "skipped", "it needs a sleep"),
+            TestedItem("sleep", "failed", "it restarted instead of waking", advice),
+            TestedItem("clock", "skipped", "it needs a sleep"),
         ]
     kept = after.report.memory_kept
     woke = f"woke after {NAP_S} s, {'with' if kept else 'but without'} its retained memory"
@@ -241,12 +241,12 @@ def _judge_sleep(nap: Nap, before: _ClockReading, after: _ClockReading) -> list[
     ]
 
 
-def _check_radio(port: str, progress: Progress) -> list[Finding]:
+def _check_radio(port: str, progress: Progress) -> list[TestedItem]:
     with connect(port, wait_s=_RETURN_S, progress=progress) as connection:
         if read_uplink(connection) is None:
-            return [Finding("radio", "skipped", "this firmware has no uplink")]
+            return [TestedItem("radio", "skipped", "this firmware has no uplink")]
         upload = upload_now(connection, progress)
     if upload.outcome == "not_set_up":
-        return [Finding("radio", "skipped", "it has not been given a network yet")]
+        return [TestedItem("radio", "skipped", "it has not been given a network yet")]
     found = f"{upload.kind}: {upload.outcome.replace('_', ' ')}"
     return [_judged("radio", not upload.failed, found, upload.reason)]
