@@ -1,9 +1,10 @@
 """The `classify` job."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,12 +15,14 @@ from hivetone.audio.finding import find_audio, is_review_clip
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.start_times import as_zone, read_starts
 from hivetone.classifying import FORMATS, REVIEW_CLIPS
+from hivetone.classifying.deciding import decided
 from hivetone.classifying.formats import WRITERS, check_unedited, row_dicts, writing
 from hivetone.classifying.journal import journal_beside
-from hivetone.classifying.results import Classified
-from hivetone.classifying.scanning import Scanned, scan
+from hivetone.classifying.results import Classified, Scorer
+from hivetone.classifying.scanning import scan
 from hivetone.classifying.shortlist import Shortlist
-from hivetone.errors import InputError
+from hivetone.classifying.worker_pitch import check_worker_hz
+from hivetone.errors import InputError, setting
 from hivetone.files import real_path
 from hivetone.model.file import load_model
 from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
@@ -33,6 +36,8 @@ class Classification(Result):
     files: int
     counts: dict[str, int]
     """Seconds of each class."""
+    worker_hz: float | None
+    """The mean of the workers' pitch, where it was measured or given."""
     skipped: list[UnusableAudio]
     output: Path | None
     review_page: Path | None
@@ -52,6 +57,7 @@ class Classification(Result):
             "files": self.files,
             "clips": self.seconds,
             "counts": self.counts,
+            "worker_hz": self.worker_hz,
             "skipped": [each.as_json() for each in self.skipped],
             "output": self.output,
             "review": self.review_page,
@@ -75,6 +81,7 @@ def classify(
     apiary: str = "",
     zone: tzinfo | str | None = None,
     clock_zone: tzinfo | str | None = None,
+    worker_hz: float | None = None,
     jobs: int = 0,
     on_recording: Callable[[Classified], None] | None = None,
     progress: Progress = QUIET,
@@ -84,8 +91,9 @@ def classify(
     The result holds the rows if `keep_rows`, which by default is so when they go nowhere else.
     `log` is a season's log, to which the counts are added under the name `hive`. `zone` is the
     hive's, in which times are shown. `clock_zone` is that of a recorder that does not state its
-    own, if it is not `zone`. `jobs` is the number of cores, 0 for all. A run that writes a file
-    goes on, when repeated after an interruption, where it stopped.
+    own, if it is not `zone`. `worker_hz` fixes the workers' pitch, which is otherwise measured.
+    `jobs` is the number of cores, 0 for all. A run that writes a file goes on, when repeated after an
+    interruption, where it stopped.
     """
     if format not in WRITERS:
         raise InputError(f"There is no format {format!r}. Choose from {', '.join(WRITERS)}.")
@@ -96,7 +104,11 @@ def classify(
     targets = [path for path in (rows_path, log, review) if path]
     if len(set(map(real_path, targets))) < len(targets):
         raise InputError("The rows, the log and the review each need a path of their own.")
+    check_worker_hz(worker_hz)
     loaded = load_model(model)
+    scorer = Scorer(loaded, wingbeats=bool(review or log))
+    if worker_hz is not None and not scorer.needs_pitch:
+        progress.note("This model's answers do not depend on the workers' pitch.")
     paths = _recordings(as_paths(audio), progress)
 
     sinks = [on_recording] if on_recording else []
@@ -126,6 +138,7 @@ def classify(
         progress.note("Audacity's labels name no file, so times run on from one file to the next.")
 
     counts = np.zeros(len(loaded.classes), np.int64)
+    pitches_hz: Counter[float] = Counter()
     skipped: list[UnusableAudio] = []
     with ExitStack() as stack:
         journal = None
@@ -135,8 +148,9 @@ def classify(
             journal = stack.enter_context(journal_beside(targets[0], owner))
         if destination is not None:
             sinks.append(stack.enter_context(writing(destination, format, loaded, zone)).write)
-        outcomes = stack.enter_context(closing(scan(loaded, paths, journal, jobs, progress)))
-        for recording in _placed(outcomes, starts, skipped, progress):
+        outcomes = stack.enter_context(closing(scan(scorer, paths, journal, jobs, progress)))
+        for recording in decided(outcomes, scorer, starts, worker_hz, skipped, progress):
+            pitches_hz.update(np.nan_to_num(recording.seconds["worker_hz"]).tolist())
             counts += np.bincount(recording.seconds["label"], minlength=len(counts))
             for sink in sinks:
                 sink(recording)
@@ -145,10 +159,17 @@ def classify(
         page = write_review(review, shortlist.chosen(), loaded, zone, progress) if review else None
         progress.stop_if_cancelled()
         unlogged = recorder_log.write(progress) if log else []
+    if (unmeasured := pitches_hz.pop(0, 0)) and scorer.needs_pitch:
+        progress.note(
+            f"In {unmeasured:,} s, too few workers flew to measure their pitch, so it is taken to "
+            f"be {loaded.worker_hz:.0f} Hz. Give it if you know it {setting('worker_hz')}."
+        )
+    usual_hz = np.average([*pitches_hz], weights=[*pitches_hz.values()]) if pitches_hz else None
     return Classification(
         model_id=loaded.id,
         files=len(paths) - len(skipped),
         counts=dict(zip(loaded.classes.names, counts.tolist(), strict=True)),
+        worker_hz=None if usual_hz is None else round(float(usual_hz), 1),
         skipped=skipped,
         output=rows_path,
         review_page=page,
@@ -165,29 +186,3 @@ def _recordings(audio: list[Path], progress: Progress) -> list[Path]:
     if len(paths) < len(found):
         progress.note(f"Left out {len(found) - len(paths)} clips that a review had cut out.")
     return paths
-
-
-def _placed(
-    outcomes: Iterable[Scanned | UnusableAudio],
-    starts: Mapping[Path, datetime | None],
-    skipped: list[UnusableAudio],
-    progress: Progress,
-) -> Iterator[Classified]:
-    """Give each recording its place in time, and put the unusable ones into `skipped`."""
-    offset_s = 0.0
-    for outcome in outcomes:
-        if isinstance(outcome, UnusableAudio):
-            progress.note(f"Skipped {outcome}")
-            skipped.append(outcome)
-        else:
-            path, info, seconds = outcome
-            if info.fault:
-                progress.note(f"{path} {info.fault}")
-            if seconds["damaged"].any():
-                progress.note(
-                    f"{path} is damaged for {seconds['damaged'].sum():,} s, first at "
-                    f"{seconds['damaged'].argmax()} s. Those seconds are taken as silence."
-                )
-            yield Classified(path, info, starts[path], offset_s, seconds)
-        # Raven lays a file that is too short end to end with the others all the same.
-        offset_s += outcome.info.duration_s if outcome.info else 0

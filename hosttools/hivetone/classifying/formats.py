@@ -12,6 +12,8 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+import numpy as np
+
 from hivetone.audio.start_times import later
 from hivetone.classifying.results import Classified
 from hivetone.dataset.own_answers import Fingerprint, is_remembered_file, remember_file
@@ -35,7 +37,8 @@ class _Second(NamedTuple):
 
 def _headings(model: Model) -> list[str]:
     """What only some models have comes last, so that every other column keeps its place."""
-    return [*_COLUMNS, *(f"score_{name}" for name in model.classes.own)]
+    pitches = ("wingbeat_hz", "worker_hz") if model.uses_wingbeat else ()
+    return [*_COLUMNS, *(f"score_{name}" for name in model.classes.own), *pitches]
 
 
 def _chunks(recording: Classified, model: Model, zone: tzinfo | None) -> Iterator[list[_Second]]:
@@ -45,12 +48,15 @@ def _chunks(recording: Classified, model: Model, zone: tzinfo | None) -> Iterato
     for first in range(0, len(recording.seconds), _CHUNK_SECONDS):
         chunk = recording.seconds[first : first + _CHUNK_SECONDS]
         columns = [chunk[name].tolist() for name in ("label", "margin", "error_ratio")]
-        rows = zip(*columns, chunk["scores"][:, order].tolist(), strict=True)
+        used_hz = np.nan_to_num(chunk["worker_hz"], nan=model.worker_hz)
+        pitches = np.column_stack([chunk["wingbeat_hz"], used_hz])[:, : 2 * model.uses_wingbeat]
+        rows = zip(*columns, chunk["scores"][:, order].tolist(), pitches.tolist(), strict=True)
         seconds = []
-        for second, (label, margin, ratio, scores) in enumerate(rows, first):
+        for second, (label, margin, ratio, scores, hertz) in enumerate(rows, first):
             scores = [None if math.isnan(score) else round(score, 3) for score in scores]
             time = later(start, second, zone).isoformat(timespec="seconds") if start else None
             more = [*scores[:3], round(ratio, 3), time, *scores[3:]]
+            more += [None if math.isnan(hz) else round(hz, 1) for hz in hertz]
             seconds.append(_Second(second, classes.names[label], round(margin, 3), more))
         yield seconds
 

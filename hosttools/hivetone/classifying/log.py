@@ -21,9 +21,10 @@ from hivetone.formats.messages import MicFault
 from hivetone.formats.records import NO_LEVEL, Record
 from hivetone.model.definition import ABSOLUTE_FLOOR_DB
 from hivetone.model.file import Model
+from hivetone.model.wingbeat import has_wingbeat
 from hivetone.progress import Progress
 from hivetone.season.logs import LogFile, log_frame, stored_records
-from hivetone.season.logs.columns import TIME, class_column, plain_name
+from hivetone.season.logs.columns import COLUMNS, TIME, class_column, plain_name
 
 SENSOR = "recorder"
 """In place of a sensor's id. It is fixed, so that the same audio never counts twice."""
@@ -34,6 +35,8 @@ _SAMPLED_BYTES = 1 << 17
 _SAME_LEVEL_DB_Q8 = 5
 _LARGEST_ZONE_ERROR_S = 15 * 3600
 
+_Cells = dict[str, int | list[int]]
+
 
 @dataclass(frozen=True)
 class _Logged:
@@ -42,7 +45,8 @@ class _Logged:
     path: Path
     id: str
     records: list[Record]
-    own_counts: list[list[int]]
+    more_cells: list[_Cells]
+    """For each record, what its row holds besides."""
     replaces: list[int]
     """The times of the rows that an earlier run wrote for it."""
 
@@ -66,6 +70,7 @@ class RecorderLog:
             same = (each for each in hives if each.casefold() == self._hive.casefold())
             self._hive = min(same, default=self._hive)
         self._model_id, self._classes, self._zone = int(model.id, 16), model.classes, zone
+        self._has_histogram = has_wingbeat(model.front_end)
         self._held = _Held(self._rows())
         self._ids: dict[Path, str] = {}
         self._earlier: dict[Path, list[int]] = {}
@@ -128,10 +133,10 @@ class RecorderLog:
             self._left_out.append(self._clash(recording.path))
             return
         self._overlap_s += count - int(free.sum())
-        records, own_counts = zip(
+        records, more_cells = zip(
             *(whole if free.all() else self._records(recording, free)), strict=True
         )
-        self._logged.append(_Logged(recording.path, identity, [*records], [*own_counts], earlier))
+        self._logged.append(_Logged(recording.path, identity, [*records], [*more_cells], earlier))
         for day in days:
             self._logged_by_day.setdefault(day, []).append(self._logged[-1].span)
 
@@ -172,7 +177,7 @@ class RecorderLog:
 
     def _records(
         self, recording: Classified, free: NDArray[np.bool_]
-    ) -> list[tuple[Record, list[int]]]:
+    ) -> list[tuple[Record, _Cells]]:
         assert recording.start
         start_s = int(recording.start.timestamp())
         return [
@@ -184,8 +189,8 @@ class RecorderLog:
             for first, end in _pieces(start_s, free)
         ]
 
-    def _record(self, time_s: int, offset: timedelta, seconds: Seconds) -> tuple[Record, list[int]]:
-        """Return the record, and the seconds of each of the model's own classes."""
+    def _record(self, time_s: int, offset: timedelta, seconds: Seconds) -> tuple[Record, _Cells]:
+        """Return the record, and the cells of the model's own classes and of the histogram."""
         classes = self._classes
         # Digital silence is a dead microphone, and must never read as "no drones".
         heard = seconds[seconds["level_db"] > ABSOLUTE_FLOOR_DB + 0.01]
@@ -203,18 +208,23 @@ class RecorderLog:
             tilt_db_q8=_mean_q8(heard, "tilt_db"),
             worker_level_db_q8=_mean_q8(workers, "level_db"),
             worker_tilt_db_q8=_mean_q8(workers, "tilt_db"),
+            worker_hz_q4=round(16 * float(np.nan_to_num(seconds["worker_hz"][-1]))),
         )
-        return record, [counts[classes.index(name)] for name in classes.own]
+        cells: _Cells = {class_column(name): counts[classes.index(name)] for name in classes.own}
+        if self._has_histogram:
+            cells |= {"histogram_s": len(heard), "wingbeats": heard["flights"].sum(0).tolist()}
+        return record, cells
 
     def _frame(self, logged: list[_Logged]) -> pl.DataFrame:
         records = [record for each in logged for record in each.records]
-        own_counts = [counts for each in logged for counts in each.own_counts]
+        rows = [cells for each in logged for cells in each.more_cells]
         ids = [each.id for each in logged for _ in each.records]
+        types = {name: column.dtype for name, column in COLUMNS.items()}
         return log_frame(records, self._hive, SENSOR, self._apiary).with_columns(
             pl.Series("recording_id", ids, pl.Categorical),
             *(
-                pl.Series(class_column(name), [counts[place] for counts in own_counts], pl.Int32)
-                for place, name in enumerate(self._classes.own)
+                pl.Series(name, [cells[name] for cells in rows], types.get(name, pl.Int32))
+                for name in (rows[0] if rows else ())
             ),
         )
 

@@ -25,6 +25,7 @@ from hivetone.errors import InputError
 from hivetone.files import check_folder, check_output, replacing
 from hivetone.model.classes import Classes
 from hivetone.model.file import Model
+from hivetone.model.wingbeat import has_wingbeat
 from hivetone.progress import Progress
 from hivetone.reports.page import is_page, write_page
 from hivetone.reports.plots import class_colours
@@ -95,6 +96,7 @@ def write_review(
         likely=Counter(candidate.label for candidate in candidates if not candidate.doubtful),
         folder=folder.resolve().name,
         model_id=model.id,
+        has_pitches=has_wingbeat(model.front_end),
         top_hz=_PLOT_TOP_HZ,
         choices=_choices(model.classes),
     )
@@ -137,6 +139,8 @@ def _entry(
         "predicted": candidate.label,
         "margin": round(candidate.margin, 2),
         "doubtful": candidate.doubtful,
+        "wingbeat_hz": candidate.wingbeat_hz,
+        "worker_hz": candidate.worker_hz,
         "sound": _data_url("audio/wav", _wav(audible, _PAGE_RATE, "PCM_16")),
         "picture": _data_url("image/jpeg", _spectrogram(audible)),
     }

@@ -1,4 +1,4 @@
-"""Running the model over many recordings: in pieces, on all cores, in order."""
+"""Measuring many recordings: in pieces, on all cores, in order."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Recording, UnusableAudio, probe
 from hivetone.classifying.journal import Journal, key_of
-from hivetone.classifying.results import SECOND, Scorer, Seconds
-from hivetone.model.file import Model
+from hivetone.classifying.results import Scorer, Seconds
 from hivetone.progress import Progress
 
 PIECE_SECONDS = 300
@@ -27,7 +26,7 @@ PIECE_SECONDS = 300
 class Scanned(NamedTuple):
     path: Path
     info: AudioInfo
-    seconds: Seconds
+    measured: Seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +41,14 @@ _Outcome = Seconds | UnusableAudio
 
 
 def scan(
-    model: Model, paths: Sequence[Path], journal: Journal | None, jobs: int, progress: Progress
+    scorer: Scorer, paths: Sequence[Path], journal: Journal | None, jobs: int, progress: Progress
 ) -> Generator[Scanned | UnusableAudio, None, None]:
     """Yield each recording's seconds, or why it has none, in the order of `paths`."""
     plans: list[list[_Piece] | UnusableAudio] = []
     for path in paths:
         progress.advance("Reading headers", len(plans), len(paths))
         try:
-            plans.append(_pieces(model, path))
+            plans.append(_pieces(scorer, path))
         except UnusableAudio as error:
             plans.append(UnusableAudio(error.path, error.cause, error.info))
     pieces = [piece for plan in plans if isinstance(plan, list) for piece in plan]
@@ -59,7 +58,7 @@ def scan(
         progress.note(f"Resuming: {kept:,} of {total:,} seconds were done by an earlier run.")
 
     done = 0
-    with _working(Scorer(model), list(_batches(waiting)), jobs) as fresh:
+    with _working(scorer, list(_batches(waiting)), jobs) as fresh:
         for plan in plans:
             if isinstance(plan, UnusableAudio):
                 yield plan
@@ -70,7 +69,7 @@ def scan(
                 progress.advance("Classifying", done, total)
                 done += len(piece.seconds)
                 if journal and piece.key in journal:
-                    parts.append(np.frombuffer(journal[piece.key], SECOND))
+                    parts.append(np.frombuffer(journal[piece.key], scorer.measured))
                 elif isinstance(outcome := next(fresh), UnusableAudio):
                     failure = failure or outcome
                 else:
@@ -87,17 +86,19 @@ def _joined(first: _Piece, parts: list[Seconds]) -> Scanned | UnusableAudio:
     return Scanned(first.path, first.info, seconds)
 
 
-def _pieces(model: Model, path: Path) -> list[_Piece]:
+def _pieces(scorer: Scorer, path: Path) -> list[_Piece]:
+    model = scorer.model
     info = probe(path, top_hz=model.front_end.high_hz)
     status = path.stat()
     # Two recorders on one schedule write files of the same name, size and date to their cards.
     with path.open("rb", buffering=0) as file:
         identity = (model.id, str(path), status.st_size, status.st_mtime_ns, crc32(file.read(4096)))
+    work = key_of(identity, scorer.measured.itemsize)
     step = PIECE_SECONDS if info.random_access else info.seconds
     ranges = (
         range(first, min(first + step, info.seconds)) for first in range(0, info.seconds, step)
     )
-    return [_Piece(path, info, seconds, key_of(identity, seconds, SECOND)) for seconds in ranges]
+    return [_Piece(path, info, seconds, key_of(work, seconds)) for seconds in ranges]
 
 
 def _batches(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
@@ -130,15 +131,15 @@ def _working(
     stop = Event()
     with threadpool_limits(1), ThreadPoolExecutor(jobs or 1) as pool:
         try:
-            yield chain.from_iterable(pool.map(partial(_score_batch, scorer, stop), batches))
+            yield chain.from_iterable(pool.map(partial(_measure_batch, scorer, stop), batches))
         finally:
             stop.set()
 
 
-def _score_batch(scorer: Scorer, stop: Event, batch: list[_Piece]) -> list[_Outcome]:
-    """Score short files together, since a call to the model costs as much as a second of audio."""
+def _measure_batch(scorer: Scorer, stop: Event, batch: list[_Piece]) -> list[_Outcome]:
+    """Measure short files together, since a call to the model costs as much as a second of audio."""
     rate = scorer.model.front_end.sample_rate
-    seconds = np.empty(sum(len(piece.seconds) for piece in batch), SECOND)
+    seconds = np.empty(sum(len(piece.seconds) for piece in batch), scorer.measured)
     held = np.empty((2 * BLOCK_SECONDS, rate), np.float32)
     outcomes: list[_Outcome] = []
     damaged: list[int] = []
@@ -153,15 +154,13 @@ def _score_batch(scorer: Scorer, stop: Event, batch: list[_Piece]) -> list[_Outc
                     held[read - scored :][: len(clips)] = clips
                     read += len(clips)
                     if read - scored >= BLOCK_SECONDS:
-                        seconds[scored:read] = scorer(held[: read - scored])
+                        seconds[scored:read] = scorer.measure(held[: read - scored])
                         scored = read
             damaged += [first + int(start_s) - piece.seconds.start for start_s in recording.damaged]
             outcomes.append(seconds[first:read])
         except UnusableAudio as error:
             outcomes.append(UnusableAudio(error.path, error.cause, piece.info))
     if read > scored:
-        seconds[scored:read] = scorer(held[: read - scored])
+        seconds[scored:read] = scorer.measure(held[: read - scored])
     seconds["damaged"][damaged] = True
-    seconds["label"][damaged] = scorer.model.classes.background
-    seconds["margin"][damaged] = 1
     return outcomes

@@ -26,6 +26,9 @@ class Candidate:
     doubtful: bool
     merit: float
     """From 0 to 1: how likely its class is or, if it is `doubtful`, how near another class."""
+    wingbeat_hz: int
+    worker_hz: int
+    """Each is 0 where it is unknown."""
 
 
 _Heap = list[tuple[float, int, Candidate]]
@@ -83,6 +86,8 @@ class Shortlist:
                 float(row["margin"]),
                 doubtful=heap is self._doubtful,
                 merit=float(merits[second]),
+                wingbeat_hz=round(np.nan_to_num(row["wingbeat_hz"])),
+                worker_hz=round(np.nan_to_num(row["worker_hz"])),
             )
             push = heapq.heappush if len(heap) < self._count else heapq.heappushpop
             push(heap, (*rank, candidate))

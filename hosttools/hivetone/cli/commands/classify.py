@@ -51,6 +51,9 @@ from hivetone.cli.output import PATH, counted, json_option, print_json, showing_
     help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
 )
 @click.option(
+    "--worker-hz", type=float, metavar="N", help="The workers' pitch.  [default: measured]"
+)
+@click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Cores to use.  [default: all]"
 )
 @json_option
@@ -66,7 +69,9 @@ def command(
 ) -> None:
     """Label recordings second by second.
 
-    AUDIO is files or folders. After an interruption, repeat the command: one that writes a file
+    MODEL is a model file, or `starter`. AUDIO is files or folders.
+
+    After an interruption, repeat the command: one that writes a file
     goes on where it stopped.
     """
     from hivetone.classifying.classify import classify
@@ -92,6 +97,8 @@ def command(
         lines = [f"{result.seconds:,} s in {counted(result.files, 'file')}: {counts}."]
         if result.skipped:
             lines[0] += f" Skipped: {len(result.skipped):,}."
+        if result.worker_hz:
+            lines.append(f"The workers' pitch is about {result.worker_hz:.0f} Hz.")
         lines += [f"Wrote {path}." for path in (output, log) if path]
         if result.review_page:
             lines.append(f"Open {result.review_page} in a browser.")

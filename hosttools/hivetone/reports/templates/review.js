@@ -46,7 +46,7 @@ function show(index) {
   byId("source").textContent =
     `${clip.recording}, at ${clip.second} s` + (clip.time ? ` (${clip.time})` : "");
   byId("guess").textContent = `The model says ${clip.predicted}, by a margin of ${clip.margin}.`;
-  byId("pitch").textContent = "wingbeat_hz" in clip ? describePitch(clip) : "";
+  byId("pitch").textContent = describePitch(clip);
   showAnswers();
 }
 
