@@ -1,0 +1,97 @@
+"""Seconds at invented hive entrances, each with the truth about who flew in it."""
+
+from dataclasses import dataclass
+
+from hivetone.audio.synthesis.mixer import Flight, Mixer
+from hivetone.audio.synthesis.voices import Sound, amplitude, log_uniform
+
+DRONE_RATIOS = (0.76, 0.86)
+"""A hive's drones against its workers, in pitch. This is an assumption that nobody has measured."""
+HORNET_HZ = (88.0, 146.0)
+"""Vespa velutina hovers at 106 to 140 Hz, and larger hornets at 86 to 104."""
+FANNING_HZ = (156.0, 215.0)
+
+_CLEAR_DB = 3.0
+_AUDIBLE_DB = -3.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    samples: Sound
+    flights: list[Flight]
+    """As they are heard within the second."""
+    worker_hz: float
+
+
+def any_flights(mixer: Mixer) -> Scene:
+    """Return flights of every pitch, so that no pitch is learned as likelier than it sounds."""
+    rng = mixer.rng
+    worker_hz = log_uniform(rng, 175, 305)
+    if rng.random() < 0.22:
+        return _without_flights(mixer, worker_hz)
+    loudest_db = rng.uniform(8, 24)
+    flights = _workers(mixer, worker_hz, loudest_db)
+    for _ in range(rng.poisson(0.7)):
+        hz = (
+            log_uniform(rng, 84, 330)
+            if rng.random() < 0.45
+            else worker_hz * rng.uniform(0.68, 0.95)
+        )
+        flights.append(Flight(hz, rng.uniform(-2, loudest_db)))
+    if rng.random() < 0.35:
+        flights.append(Flight(log_uniform(rng, 84, 220), rng.triangular(-10, -3, 22), True))
+    return _over_hum(mixer, worker_hz, flights)
+
+
+def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
+    """Return a second at a hive, and whether it counts as worker, drone, hornet or other."""
+    rng = mixer.rng
+    worker_hz = log_uniform(rng, 190, 295)
+    kind = rng.random()
+    if kind < 0.25:
+        return _without_flights(mixer, worker_hz), "other"
+    loudest_db = rng.uniform(8, 22)
+    flights = _workers(mixer, worker_hz, loudest_db)
+    if rng.random() < 0.2:
+        flights.append(Flight(rng.uniform(*FANNING_HZ), rng.uniform(-8, 14), True))
+    if kind < 0.4:
+        hz = worker_hz * rng.uniform(*DRONE_RATIOS) * rng.lognormal(0, 0.035)
+        visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, loudest_db)), "drone"
+    elif kind < 0.5:
+        hz = rng.uniform(*HORNET_HZ)
+        visitor, label = Flight(hz, rng.triangular(-6, 0, 22), rng.random() < 0.9), "hornet"
+    else:
+        scene = _over_hum(mixer, worker_hz, flights)
+        passed = any(not each.is_steady and each.level_db > _AUDIBLE_DB for each in scene.flights)
+        return scene, "worker" if passed else "other"
+    scene = _over_hum(mixer, worker_hz, flights)
+    samples, heard = mixer.play(visitor, rng.random())
+    return Scene(scene.samples + samples, [*scene.flights, heard], worker_hz), label
+
+
+def _workers(mixer: Mixer, worker_hz: float, loudest_db: float) -> list[Flight]:
+    rng = mixer.rng
+    spread = rng.uniform(0.03, 0.055)
+    flights = []
+    for _ in range(rng.poisson(rng.uniform(0, 3))):
+        # A worker that has just taken off beats her wings more slowly.
+        slowness = rng.uniform(0.8, 0.97) if rng.random() < 0.04 else 1
+        hz = worker_hz * slowness * rng.lognormal(0, spread)
+        flights.append(Flight(hz, rng.uniform(-4, loudest_db)))
+    return flights
+
+
+def _without_flights(mixer: Mixer, worker_hz: float) -> Scene:
+    samples = mixer.hum() * amplitude(mixer.rng.uniform(-45, 0)) + mixer.disturbance()
+    return Scene(samples, [], worker_hz)
+
+
+def _over_hum(mixer: Mixer, worker_hz: float, flights: list[Flight]) -> Scene:
+    rng = mixer.rng
+    samples = mixer.hum(worker_hz if rng.random() < 0.45 else None)
+    if rng.random() < 0.3:
+        samples = samples + mixer.disturbance() * amplitude(rng.uniform(-12, 8))
+    played = [mixer.play(flight) for flight in flights]
+    for sound, _ in played:
+        samples = samples + sound
+    return Scene(samples, [heard for _, heard in played], worker_hz)
