@@ -1,6 +1,6 @@
 """Time and memory of `hivetone classify` as a whole process, on long files and on many files.
 
-    python -m benchmarks.classify [peer] [long] [many]
+    python -m benchmarks.classify [peer] [starter] [long] [many]
 
 It needs 9 GB of scratch space, and Linux or macOS for a child's peak memory.
 """
@@ -66,6 +66,16 @@ class Bench:
         print(f"  memory: 1/{theirs.peak_mb / ours.peak_mb:.0f} of the script's; target 1/5")
         print(f"  same label in {np.mean(np.array(labels[0]) == labels[1]):.1%} of the seconds")
 
+    def starter(self) -> None:
+        hour, output = self._record(1), self._scratch / "starter.csv"
+        cost = measure([*HIVETONE, "classify", "starter", hour, "-o", output, "-j1"], 3)
+        print("The starter on one hour of 48 kHz 16-bit stereo, one core")
+        print(f"  {cost}; target 150 MB")
+        print(
+            f"  {3600 / cost.wall_s:,.0f}x real time ({3600 / cost.cpu_s:,.0f}x in CPU time); "
+            "target 1,000x"
+        )
+
     def long(self) -> None:
         hour, day = self._classify(self._record(1)), self._classify(self._record(12))
         self._record(12).unlink()
@@ -106,7 +116,12 @@ def _labels(path: Path) -> list[str]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(real_audio(), Path(scratch))
-        parts = {"peer": bench.peer, "long": bench.long, "many": bench.many}
+        parts = {
+            "peer": bench.peer,
+            "starter": bench.starter,
+            "long": bench.long,
+            "many": bench.many,
+        }
         for name in [name for name in sys.argv[1:] if name in parts] or parts:
             parts[name]()
 

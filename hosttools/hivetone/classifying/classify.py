@@ -24,7 +24,8 @@ from hivetone.classifying.shortlist import Shortlist
 from hivetone.classifying.worker_pitch import check_worker_hz
 from hivetone.errors import InputError, setting
 from hivetone.files import real_path
-from hivetone.model.file import load_model
+from hivetone.model.file import STARTER, load_model
+from hivetone.model.readiness import readiness_of
 from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -92,8 +93,8 @@ def classify(
     `log` is a season's log, to which the counts are added under the name `hive`. `zone` is the
     hive's, in which times are shown. `clock_zone` is that of a recorder that does not state its
     own, if it is not `zone`. `worker_hz` fixes the workers' pitch, which is otherwise measured.
-    `jobs` is the number of cores, 0 for all. A run that writes a file goes on, when repeated after an
-    interruption, where it stopped.
+    `jobs` is the number of cores, 0 for all. A run that writes a file goes on, when repeated after
+    an interruption, where it stopped.
     """
     if format not in WRITERS:
         raise InputError(f"There is no format {format!r}. Choose from {', '.join(WRITERS)}.")
@@ -106,6 +107,8 @@ def classify(
         raise InputError("The rows, the log and the review each need a path of their own.")
     check_worker_hz(worker_hz)
     loaded = load_model(model)
+    if str(model) == STARTER:
+        progress.note(readiness_of(loaded).reason)
     scorer = Scorer(loaded, wingbeats=bool(review or log))
     if worker_hz is not None and not scorer.needs_pitch:
         progress.note("This model's answers do not depend on the workers' pitch.")

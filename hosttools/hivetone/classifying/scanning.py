@@ -137,7 +137,7 @@ def _working(
 
 
 def _measure_batch(scorer: Scorer, stop: Event, batch: list[_Piece]) -> list[_Outcome]:
-    """Measure short files together, since a call to the model costs as much as a second of audio."""
+    """Measure short files together, since each call costs as much as a second of audio."""
     rate = scorer.model.front_end.sample_rate
     seconds = np.empty(sum(len(piece.seconds) for piece in batch), scorer.measured)
     held = np.empty((2 * BLOCK_SECONDS, rate), np.float32)

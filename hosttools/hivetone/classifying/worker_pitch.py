@@ -96,4 +96,5 @@ def pitches_of(
         if windows.would_close(path, start):
             pitches.append(windows.close())
         windows.add(path, start, profiles)
-    return np.nan_to_num(np.concatenate([*pitches, windows.close()]), nan=model.worker_hz)
+    measured = np.concatenate([*pitches, windows.close()])
+    return np.where(np.isnan(measured), model.worker_hz, measured)
