@@ -82,4 +82,6 @@ def flash_and_ram_bytes(program: Path) -> tuple[int, int]:
 def classifier_sources(model: Model) -> dict[str, bytes]:
     """Return the classifier alone, without the rest of the core."""
     headers = {f"generated/{name}": text.encode() for name, text in model_headers(model).items()}
-    return headers | read_sources(FIRMWARE / "core", "core") | core_layers("model", "dsp")
+    return (
+        headers | read_sources(FIRMWARE / "core", "core") | core_layers("model", "dsp", "formats")
+    )

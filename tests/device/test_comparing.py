@@ -19,10 +19,11 @@ MODEL = tiny_model(classes=Classes(("wasp", "drone", "hornet", "other", "worker"
 SAMPLES = to_counts(np.random.default_rng(0).normal(0, 0.01, 16000).cumsum() / 10)
 
 
-def clip(bands=0, features=0, error=0, scores=0, level=0, tilt=0, **fields):
+def clip(bands=0, wingbeat=0, features=0, error=0, scores=0, level=0, tilt=0, **fields):
     """Return the answer of a device that is wrong by so much."""
     extractor = Extractor(MODEL.front_end, MODEL.features)
-    log_mel = extractor.log_mel(SAMPLES[np.newaxis] / FULL_SCALE)
+    analysis = extractor.analyse(SAMPLES[np.newaxis] / FULL_SCALE, profiles=True)
+    log_mel, profile = analysis.log_mel, analysis.profiles[0] + wingbeat
     measured, means = extractor.pool(log_mel) + features, log_mel[0].mean(axis=0)
     decision = MODEL.network.decide(measured)
     root = np.sqrt(decision.errors[0])
@@ -40,7 +41,7 @@ def clip(bands=0, features=0, error=0, scores=0, level=0, tilt=0, **fields):
         lowest_sample=SAMPLES.min(),
         highest_sample=SAMPLES.max(),
     )
-    return DeviceClip(replace(result, **fields), measured[0], log_mel[0] + bands)
+    return DeviceClip(replace(result, **fields), measured[0], log_mel[0] + bands, profile)
 
 
 def failed_stages(device):
@@ -53,6 +54,7 @@ def failed_stages(device):
     ("value", "tolerance", "stage"),
     [
         ("bands", 0.5, "bands"),
+        ("wingbeat", 0.02, "wingbeat"),
         ("features", 0.05, "features"),
         ("error", 0.002, "error"),
         ("scores", 0.01, "class"),

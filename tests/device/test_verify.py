@@ -11,14 +11,15 @@ import numpy as np
 import pytest
 import soundfile
 
+from hivetone import send_model
 from hivetone.audio.reading import read_clips
 from hivetone.model.frontend import Extractor
 from hivetone.simulator.server import simulate
 from tests.support.commands import run, run_json
-from tests.support.models import random_model
+from tests.support.models import random_model, with_wingbeat
 from tests.support.projects import make_project, write_buzz
 
-STAGES = ["bands", "features", "error", "class", "levels"]
+STAGES = ["bands", "wingbeat", "features", "error", "class", "levels"]
 DECISION = r"hvt_classifier_decide\(classifier, query.*;"
 
 
@@ -45,7 +46,7 @@ def test_a_sound_project_passes(project, audio, tmp_path):
     result = run_json("verify", project, audio, "--junit", tmp_path / "report.xml")
     assert result["passed"] and result["first_bad_stage"] is None
     assert (result["clips"], result["agreed"], result["borderline"]) == (3, 3, 0)
-    assert 300_000 < result["instructions_per_clip"] <= 1_500_000
+    assert 300_000 < result["instructions_per_clip"] <= 4_000_000
     suite = ElementTree.parse(tmp_path / "report.xml").find("testsuite")
     assert [case.get("name") for case in suite.iter("testcase")] == STAGES
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == (
@@ -105,6 +106,21 @@ def test_only_a_clip_on_the_threshold_is_borderline(audio, tmp_path, margin, bor
     edit(project, DECISION, r"\g<0> decision.output = decision.label = HVT_DRONE;")
     result = run_json("verify", project, audio, status=1 - borderline)
     assert (result["passed"], result["agreed"], result["borderline"]) == (borderline, 0, borderline)
+
+
+def test_both_sides_decide_with_the_given_pitch_or_the_one_in_the_audio(bench, project, tmp_path):
+    seconds = np.arange(16 * 16000) / 16000
+    swell = np.exp(-(((seconds % 1 - 0.5) / 0.15) ** 2))
+    phase = 2 * np.pi * np.cumsum(205 + 2 * np.sin(19 * seconds)) / 16000
+    buzz = swell * sum(np.sin(n * phase) / n for n in range(1, 9))
+    noise = np.random.default_rng(0).normal(0, 0.1, len(seconds))
+    soundfile.write(tmp_path / "passes.wav", (buzz + noise) / 10, 16000)
+    model, url = with_wingbeat(random_model()), bench.plug(project).url
+    send_model(model, url)
+    command = ["verify", make_project(tmp_path, model), tmp_path / "passes.wav", "--port", url]
+    assert run_json(*command)["worker_hz"] == pytest.approx(205, rel=0.02)
+    assert run_json(*command, "--worker-hz", 260.3)["worker_hz"] == 260.3
+    assert "--worker-hz" in run(*command, "--worker-hz", "nan", status=2).stderr
 
 
 def test_another_model_is_refused(bench, project, audio, tmp_path):

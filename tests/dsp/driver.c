@@ -50,6 +50,9 @@ static void classify(const hvt_model *model, size_t piece, uint32_t worker_hz_q4
     put(decision.output);
     put(decision.label);
     put(decision.own_index);
+#if HVT_HAS_WINGBEAT
+    fwrite(decision.wingbeat_q15, sizeof decision.wingbeat_q15, 1, stdout);
+#endif
     fwrite(trace, sizeof trace, 1, stdout);
 }
 

@@ -9,13 +9,14 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import read_clips
 from hivetone.model.definition import FULL_SCALE
 from tests.support.classifier import Classifier, assert_agreement, to_counts
-from tests.support.models import random_model
+from tests.support.models import random_model, with_wingbeat
 from tests.support.needs import need_audio
 
 
 @pytest.fixture(scope="module", params=["field", "paper"])
 def classifier(request):
-    return Classifier(random_model(request.param))
+    model = random_model(request.param)
+    return Classifier(with_wingbeat(model) if request.param == "field" else model)
 
 
 @pytest.fixture
@@ -86,6 +87,19 @@ def test_levels_either_side_of_the_change_to_loud_samples(classifier, seconds):
     sounds += [whistle + hiss, whistle * np.where(seconds % 0.2 < 0.1, 0.1, 1)]
     clips = [levels * sound + offset for sound in sounds for offset in (0, 0.9)]
     assert_agreement(classifier, np.concatenate(clips))
+
+
+@pytest.mark.parametrize("worker_hz", [1, 84, 171.03, 230, 300.5, 328.5, 329, 4000])
+def test_any_pitch_of_the_workers(worker_hz):
+    classifier, seconds = Classifier(with_wingbeat(random_model())), np.arange(16000) / 16000
+    swell = np.exp(-(((seconds - 0.5) / 0.15) ** 2))
+    buzzes = [swell * sum(sine(hz * n, seconds) / n for n in range(1, 9)) for hz in (90, 190, 320)]
+    classifier.worker_hz = worker_hz
+    device, reference = classifier.beside_reference(
+        np.array(buzzes) / 4 + SIGNALS["noise"](seconds) / 10
+    )
+    assert reference.profiles.max(axis=(1, 2)).min() > 0.2
+    np.testing.assert_allclose(device.features[:, ::2], reference.features[:, ::2], atol=0.003)
 
 
 def test_the_size_of_the_pieces_and_the_clip_before_change_nothing(classifier, seconds):

@@ -12,7 +12,7 @@ from hivetone.simulator.compiling import CompileError
 from tests.support.classifier import Classifier
 from tests.support.models import random_model
 
-BANDS, FEATURES, ERROR, CLASS = range(4)
+BANDS, WINGBEAT, FEATURES, ERROR, CLASS = range(5)
 MODEL = random_model()
 
 
@@ -42,6 +42,7 @@ def test_the_checksums_match_and_so_cover_every_table(recipe):
     [
         ("hvt_mel_spans", BANDS),
         ("HVT_RELATIVE_FLOOR_Q16", BANDS),
+        ("hvt_context_weights", WINGBEAT),
         ("hvt_dct_rows_q31", FEATURES),
         ("hvt_decoder2_weights", ERROR),
         ("HVT_THRESHOLD_Q32", CLASS),

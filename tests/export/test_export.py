@@ -19,13 +19,13 @@ from hivetone.resources import EVERY_SOURCE, read_sources
 from hivetone.simulator.compiling import STRICT_C99, build, build_for_rv32
 from hivetone.simulator.cpu import Cpu
 from tests.support.commands import run, run_json
-from tests.support.models import random_model
+from tests.support.models import random_model, with_wingbeat
 from tests.support.needs import need_tool
 from tests.support.projects import build_sanitized, write_buzz
 
 MODELS = [
     random_model(seed=4, classes=STANDARD.with_own(['szerszeń "%s" */'])),
-    random_model(seed=5, count=12),
+    with_wingbeat(random_model(seed=5, count=12)),
 ]
 
 
@@ -40,8 +40,8 @@ def output_of(*command, **options):
     return result.stdout.decode()
 
 
-def reference(model, clips):
-    return model.network.decide(Extractor(model.front_end, model.features)(clips))
+def reference(model, clips, worker_hz=None):
+    return model.network.decide(Extractor.of(model)(clips, worker_hz))
 
 
 @pytest.fixture(scope="module")
@@ -110,9 +110,9 @@ def test_two_models_run_side_by_side(library, clips):
         sources | {"main.c": Path(__file__).with_name("side_by_side.c").read_bytes()}
     )
     wide = np.rint(clips * 2**31).astype("<i4")
-    rows = [line.split("\t") for line in output_of(program, 0, input=wide.tobytes()).splitlines()]
+    rows = [line.split("\t") for line in output_of(program, 205, input=wide.tobytes()).splitlines()]
     for which, (model, bits) in enumerate(zip(MODELS, (24, 16), strict=True)):
-        expected = reference(model, (wide >> 32 - bits) / 2 ** (bits - 1))
+        expected = reference(model, (wide >> 32 - bits) / 2 ** (bits - 1), 205)
         names, errors, scores, unfamiliar = zip(
             *(row[1:] for row in rows if row[0] == str(which)), strict=True
         )

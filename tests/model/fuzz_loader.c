@@ -1,11 +1,12 @@
 /* Changes the binary model on standard input in many ways, with its size and CRC made right again,
- * and runs each one that the loader accepts. Each lies in memory of exactly its size, so that the
+ * and runs those that the loader accepts. Each lies in memory of exactly its size, so that the
  * sanitizers see any stray read. Prints how many got each hvt_load_status. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "dsp/hvt_crc.h"
+#include "model/hvt_checksums.h"
 #include "model/hvt_classifier.h"
 #include "model/hvt_loader.h"
 
@@ -16,7 +17,7 @@ static const uint32_t edges[] = {
     0x7FFF, 0x8000, 0xFFFF, 0x10001, 1 << 27, 0x40000001, 0x7FFFFFFF, 0x80000000, ~0u};
 static uint32_t original[MOST_WORDS], changed[MOST_WORDS];
 static int32_t slots[2 * HVT_SAMPLE_RATE];
-static hvt_classifier fed, classifier;
+static hvt_classifier original_run, classifier;
 static int outcomes[HVT_LOAD_OUT_OF_RANGE + 1];
 
 static uint32_t draw(void) {
@@ -25,24 +26,23 @@ static uint32_t draw(void) {
     return (uint32_t)(state >> 32);
 }
 
-static void feed(hvt_classifier *which, const hvt_model *model) {
+static void classify(hvt_classifier *which, const hvt_model *model, hvt_decision *decision) {
     hvt_classifier_start(which, model, NULL);
     hvt_classifier_feed(which, slots, HVT_SAMPLE_RATE);
+    hvt_classifier_decide(which, draw() % 2 ? 0 : draw() >> draw() % 32, decision);
 }
 
-/* The frames take long, and depend only on the delta weights, so most models share them. */
+/* A whole clip takes long, so a model with the original's features runs only its network. */
 static void run(const hvt_model *model) {
-    hvt_decision decision;
-    const size_t delta_bytes = HVT_DELTA_COUNT * HVT_FRAME_COUNT * sizeof(int32_t);
-    if (model->delta_weights_q31 &&
-        memcmp(model->delta_weights_q31, hvt_builtin_model.delta_weights_q31, delta_bytes) != 0 &&
-        draw() % 16 == 0) {
-        feed(&classifier, model);
-    } else {
-        classifier = fed;
-        classifier.model = model;
+    hvt_decision decision = {0};
+    if (hvt_stage_checksum(model, HVT_STAGE_FEATURES) ==
+        hvt_stage_checksum(&hvt_builtin_model, HVT_STAGE_FEATURES)) {
+        decision.output = hvt_network_decide(model, hvt_classifier_features_q16(&original_run),
+                                             &classifier.scratch.clip.network, &decision.error_q32,
+                                             decision.scores_q16);
+    } else if (draw() % 4 == 0) {
+        classify(&classifier, model, &decision);
     }
-    hvt_classifier_decide(&classifier, draw() % 4 ? 0 : draw() >> draw() % 32, &decision);
     if (decision.output >= model->class_count || decision.label >= HVT_CLASS_COUNT ||
         strlen(hvt_class_name(model, decision.output)) > HVT_MAX_NAME_BYTES) {
         abort();
@@ -75,7 +75,8 @@ int main(void) {
     for (size_t i = HVT_SAMPLE_RATE; i < 2 * HVT_SAMPLE_RATE; i++) {
         slots[i] = (int32_t)draw();
     }
-    feed(&fed, &hvt_builtin_model);
+    hvt_decision decision;
+    classify(&original_run, &hvt_builtin_model, &decision);
 
     for (size_t size = 0; size < 4 * words; size++) {
         try_bytes(size);

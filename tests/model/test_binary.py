@@ -17,7 +17,7 @@ from hivetone.model.file import Model, load_model
 from hivetone.model.integers import IntegerModel
 from tests.support import classifier
 from tests.support.classifier import Classifier, assert_agreement, to_counts
-from tests.support.models import random_model, tiny_model
+from tests.support.models import random_model, tiny_model, with_wingbeat
 from tests.support.projects import build_sanitized
 
 EIGHT = Classes(("wasp", "other", 'a "b" */ ??/', "drone", "Szerszeń", "x" * 26, "worker", "\\"))
@@ -27,7 +27,7 @@ CLIPS = np.random.default_rng(0).normal(size=(3, 16000)) * [[0.2], [0.01], [1e-4
 
 @pytest.mark.parametrize(
     "model",
-    [RELEASED, tiny_model(), random_model(seed=3, count=78, classes=EIGHT)],
+    [RELEASED, tiny_model(), with_wingbeat(random_model(seed=3, count=78, classes=EIGHT))],
     ids=["released", "tiny", "eight classes"],
 )
 def test_a_loaded_model_runs_in_a_program_built_for_another(model):
@@ -66,7 +66,8 @@ def resealed(binary, word, value):
         (lambda binary: binary[:-4], ModelAnswer.DAMAGED),
         (lambda binary: binary[:4] + b"\2" + binary[5:], ModelAnswer.OTHER_FORMAT),
         (lambda binary: to_binary(random_model("paper")), ModelAnswer.OTHER_FRONT_END),
-        (lambda binary: resealed(binary, 5, 9), ModelAnswer.OUT_OF_RANGE),
+        (lambda binary: resealed(binary, 5, 9), ModelAnswer.OTHER_FRONT_END),
+        (lambda binary: resealed(binary, 7, 9), ModelAnswer.OUT_OF_RANGE),
     ],
 )
 def test_the_loader_says_why_it_refuses(monkeypatch, change, answer):
@@ -84,6 +85,9 @@ def test_the_loader_says_why_it_refuses(monkeypatch, change, answer):
         ("features", [0, 1, 2]),
         ("features", [0, 40, 0]),
         ("features", [-1, 1, 0]),
+        ("features", [4, 2, 0]),
+        ("features", [5, 0, 62]),
+        ("features", [6, 0, 0]),
         ("dct_rows", 2**29),
         ("delta_weights", 2**27),
         ("offsets", -(2**27) - 1),
@@ -100,7 +104,7 @@ def test_a_value_just_out_of_range_is_refused(monkeypatch, table, value):
 
 
 def test_no_content_makes_the_loader_or_the_classifier_misbehave():
-    model = tiny_model(classes=EIGHT)
+    model = with_wingbeat(tiny_model(classes=EIGHT))
     fuzzer = Path(__file__).with_name("fuzz_loader.c").read_bytes()
     program = build_sanitized(classifier_sources(model) | {"main.c": fuzzer})
     result = subprocess.run([program], input=to_binary(model), capture_output=True)

@@ -8,10 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 
 from benchmarks.rv32 import classifier_sources
+from hivetone.codegen.tables import stage_checksums
 from hivetone.model.binary import to_binary
 from hivetone.model.classes import MAX_CLASSES
 from hivetone.model.definition import FULL_SCALE
 from hivetone.model.frontend import Extractor
+from hivetone.model.wingbeat import PITCHES, has_wingbeat
 from hivetone.simulator.compiling import STRICT_C99, build
 from tests.support.needs import need_sanitizing_gcc
 
@@ -58,10 +60,11 @@ class Classifier:
             *((name, np.int64) for name in ("frames", "lowest", "highest", "labels")),
             ("counted_as", np.int64),
             ("own_index", np.int64),
+            ("profiles", np.uint16, (2 * has_wingbeat(front_end), PITCHES)),
             ("bands", np.int16, (front_end.frames, front_end.bands)),
         ]
         output = self._output(np.asarray(slots).astype(np.int32).tobytes(), piece)
-        results = np.frombuffer(output, layout, offset=32)
+        results = np.frombuffer(output, layout, offset=8 * len(stage_checksums(self.model)))
         assert len(results) == len(slots)
         return results
 
@@ -69,9 +72,10 @@ class Classifier:
         """Return the device's results and the reference's, for the same 24-bit samples."""
         counts = to_counts(clips)
         raw = self.feed(counts << 8)
-        extractor = Extractor(self.model.front_end, self.model.features)
-        bands = extractor.log_mel(counts / FULL_SCALE)
-        features = extractor.pool(bands)
+        extractor = Extractor.of(self.model)
+        analysis = extractor.analyse(counts / FULL_SCALE, profiles=raw["profiles"].size > 0)
+        bands, profiles = analysis.log_mel, analysis.profiles
+        features = extractor.pool(bands, profiles, self.worker_hz)
         decisions = self.model.network.decide(features)
         device = SimpleNamespace(
             bands=raw["bands"] / 2**7,
@@ -81,9 +85,14 @@ class Classifier:
             scores=raw["scores"][:, : decisions.scores.shape[1]] / 2**16,
             labels=raw["labels"],
             frames=raw["frames"],
+            profiles=raw["profiles"] / 2**15,
         )
         reference = SimpleNamespace(
-            bands=bands, mean_bands=bands.mean(axis=1), features=features, **vars(decisions)
+            bands=bands,
+            profiles=profiles,
+            mean_bands=bands.mean(axis=1),
+            features=features,
+            **vars(decisions),
         )
         return device, reference
 
@@ -94,6 +103,8 @@ def assert_bands_and_features_agree(device, reference):
     assert np.sqrt(np.mean(difference**2, axis=(1, 2))).max() < 0.05
     assert np.abs(difference).max() < 0.5
     np.testing.assert_allclose(device.mean_bands, reference.mean_bands, atol=0.1)
+    if reference.profiles is not None:
+        np.testing.assert_allclose(device.profiles, reference.profiles, atol=0.02)
     np.testing.assert_allclose(device.features, reference.features, atol=0.05)
 
 

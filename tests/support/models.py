@@ -3,9 +3,10 @@
 import numpy as np
 
 from hivetone.model.classes import STANDARD
-from hivetone.model.definition import POOLINGS, Feature, FrontEnd
+from hivetone.model.definition import POOLINGS, WINGBEAT_OUTPUTS, Feature, FrontEnd, WingbeatFeature
 from hivetone.model.file import Model
 from hivetone.model.network import Layer, Network
+from hivetone.model.wingbeat import wingbeat_network
 
 FRONT_ENDS = {
     "field": FrontEnd(
@@ -45,6 +46,23 @@ def random_model(recipe="field", seed=0, count=40, classes=STANDARD, hidden=32, 
         classes=classes,
     )
     return Model(recipe=recipe, front_end=FRONT_ENDS[recipe], features=features, network=network)
+
+
+def with_wingbeat(model, worker_hz=247.3):
+    """Return the model with every other feature replaced by one of the wingbeat profile."""
+    features, network = list(model.features), model.network.model_dump()
+    offsets, scales = list(network["offsets"]), list(network["scales"])
+    for number, at in enumerate(range(0, len(features), 2)):
+        centred = number % 4 != 3
+        step = (-61, 20, -9, 31)[number] if number < 4 else number * 7 % 26 - 18 * centred
+        output = WINGBEAT_OUTPUTS[number % 3 == 0]
+        features[at] = WingbeatFeature(output=output, step=step, centred=centred)
+        offsets[at], scales[at] = 0.1, 5
+    return Model(
+        **dict(model)
+        | {"features": features, "network": network | {"offsets": offsets, "scales": scales}}
+        | {"wingbeat_id": wingbeat_network().id, "worker_hz": worker_hz}
+    )
 
 
 def tiny_model(seed=0, classes=STANDARD, always=None):

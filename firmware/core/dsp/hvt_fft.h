@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     hvt_complex work[HVT_FRAME_LENGTH / 2]; /* between the passes */
     hvt_complex bins[HVT_FFT_BIN_COUNT];
+    int gain_bits; /* from hvt_mel_bands: a windowed bin's power is its square times 2^this */
 } hvt_spectrum;
 
 /* The swing may be at most HVT_FFT_RING_LIMIT << ring_shift and HVT_FFT_INPUT_LIMIT << shift, and

@@ -168,12 +168,18 @@ int32_t hvt_mel_bands(const hvt_frame *frame, hvt_spectrum *spectrum,
         shift++;
     }
     hvt_fft(frame, shift, spectrum);
-    int32_t strongest_q16 = weigh_bins(spectrum->bins, 2 * (shift - BIN_BITS), bands_q16);
+    spectrum->gain_bits = 2 * (shift - BIN_BITS);
+    int32_t strongest_q16 = weigh_bins(spectrum->bins, spectrum->gain_bits, bands_q16);
     energy swing_squared = {0, 0};
     add_square(&swing_squared, frame->swing_q31);
     int32_t floor_q16 = hvt_max(strongest_q16 + HVT_RELATIVE_FLOOR_Q16,
                                 decibels_q16(LOG_TABLES, swing_squared, 0) + HVT_SWING_FLOOR_Q16);
     return hvt_max(floor_q16, HVT_ABSOLUTE_FLOOR_Q16);
+}
+
+int32_t hvt_decibels_q16(uint64_t power, int gain_bits) {
+    const energy sum = {(uint32_t)(power >> 32), (uint32_t)power >> LOW_SHIFT};
+    return decibels_q16(LOG_TABLES, sum, gain_bits);
 }
 
 uint32_t hvt_mel_checksum(uint32_t crc) {

@@ -31,7 +31,7 @@ enum {
     HVT_MESSAGE_CHECKSUMS = 5,
     /* `ClipPosition` and samples -> `ClipPosition` of the first sample still needed */
     HVT_MESSAGE_CLIP_AUDIO = 6,
-    /* `ClipQuery` -> a piece of: `ClipResult`, features (Q16), bands (Q7) */
+    /* `ClipQuery` -> a piece of: `ClipResult`, features (Q16), wingbeat (Q15), bands (Q7) */
     HVT_MESSAGE_CLIP_RESULT = 7,
     /* -> `Status`, the `Settings` in use, and the index's `Verdict` */
     HVT_MESSAGE_STATUS = 8,
@@ -124,8 +124,8 @@ typedef struct __attribute__((packed)) {
 } hvt_baud; /* 4 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
-    uint32_t stages[4];
-} hvt_checksums; /* 16 bytes, little-endian */
+    uint32_t stages[5];
+} hvt_checksums; /* 20 bytes, little-endian */
 
 /* A figure is zero where the board cannot measure it. */
 typedef struct __attribute__((packed)) {

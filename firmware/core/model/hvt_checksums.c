@@ -2,6 +2,7 @@
 
 #include "dsp/hvt_crc.h"
 #include "dsp/hvt_mel.h"
+#include "dsp/hvt_wingbeat.h"
 
 uint32_t hvt_bands_checksum(void) {
     static const int32_t constants[] = {HVT_BANDS_CONSTANTS};
@@ -20,8 +21,9 @@ static uint32_t add_stack(uint32_t crc, hvt_stack stack) {
 }
 
 static uint32_t features_checksum(const hvt_model *model) {
-    uint32_t crc = hvt_crc32(0, model->features,
-                             model->feature_count * HVT_FEATURE_COLUMNS * sizeof *model->features);
+    uint32_t crc = hvt_crc32(0, &model->worker_hz_q4, sizeof model->worker_hz_q4);
+    crc = hvt_crc32(crc, model->features,
+                    model->feature_count * HVT_FEATURE_COLUMNS * sizeof *model->features);
     crc = add_words(crc, model->dct_rows_q31, model->dct_row_count * HVT_HALF_ROW);
     return add_words(crc, model->delta_weights_q31,
                      model->delta_weights_q31 ? HVT_DELTA_COUNT * HVT_FRAME_COUNT : 0);
@@ -44,6 +46,12 @@ uint32_t hvt_stage_checksum(const hvt_model *model, hvt_stage stage) {
     switch (stage) {
     case HVT_STAGE_BANDS:
         return hvt_bands_checksum();
+    case HVT_STAGE_WINGBEAT:
+#if HVT_HAS_WINGBEAT
+        return hvt_wingbeat_checksum();
+#else
+        return 0;
+#endif
     case HVT_STAGE_FEATURES:
         return features_checksum(model);
     case HVT_STAGE_ERROR:

@@ -9,6 +9,7 @@
 
 typedef enum {
     HVT_STAGE_BANDS,
+    HVT_STAGE_WINGBEAT, /* its checksum is 0 where there is no profile */
     HVT_STAGE_FEATURES,
     HVT_STAGE_ERROR,
     HVT_STAGE_CLASS,

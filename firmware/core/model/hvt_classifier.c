@@ -82,12 +82,12 @@ static void set_loud(hvt_classifier *self, bool loud) {
     if (loud) {
         HVT_UNROLL(4)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
-            self->ring[i] >>= LOUD_SHIFT;
+            self->scratch.frame.ring[i] >>= LOUD_SHIFT;
         }
     } else {
         HVT_UNROLL(4)
         for (size_t i = 0; i < HVT_FRAME_LENGTH; i++) {
-            self->ring[i] *= 1 << LOUD_SHIFT;
+            self->scratch.frame.ring[i] *= 1 << LOUD_SHIFT;
         }
     }
 }
@@ -106,7 +106,7 @@ static hvt_frame ready_frame(hvt_classifier *self) {
     const hvt_range range = note_range(self);
     int32_t low = (range.lowest & SAMPLE_MASK) / 2, high = (range.highest & SAMPLE_MASK) / 2;
     set_loud(self, high - low > HVT_FFT_RING_LIMIT);
-    return (hvt_frame){.ring = self->ring,
+    return (hvt_frame){.ring = self->scratch.frame.ring,
                        .start = self->frames * HVT_HOP,
                        .ring_shift = self->loud ? LOUD_SHIFT : 0,
                        .middle_q31 = high + low,
@@ -116,8 +116,11 @@ static hvt_frame ready_frame(hvt_classifier *self) {
 static void finish_frame(hvt_classifier *self) {
     hvt_frame frame = ready_frame(self);
     int32_t bands_q16[HVT_BAND_COUNT];
-    int32_t floor_q16 = hvt_mel_bands(&frame, &self->scratch.spectrum, bands_q16);
+    int32_t floor_q16 = hvt_mel_bands(&frame, &self->scratch.frame.spectrum, bands_q16);
     hvt_mfcc_add(&self->pools, self->frames, bands_q16, floor_q16);
+#if HVT_HAS_WINGBEAT
+    hvt_wingbeat_add(&self->spectra, self->frames, &self->scratch.frame.spectrum, floor_q16);
+#endif
     for (size_t band = 0; self->trace != NULL && band < HVT_BAND_COUNT; band++) {
         (*self->trace)[self->frames][band] = (int16_t)((bands_q16[band] + (1 << 8)) >> 9);
     }
@@ -154,7 +157,7 @@ size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t co
         if (in_hop == 0) {
             *hop_range = NO_SAMPLES;
         }
-        int32_t *next = self->ring + in_ring;
+        int32_t *next = self->scratch.frame.ring + in_ring;
         *hop_range = self->loud ? store_samples(slots + 2 * done, run, next, true, *hop_range)
                                 : store_samples(slots + 2 * done, run, next, false, *hop_range);
         self->taken += run;
@@ -166,21 +169,51 @@ size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t co
     return count;
 }
 
-void hvt_classifier_measure(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
+static void take_mfcc(hvt_classifier *self, hvt_decision *decision) {
     const hvt_model *const model = self->model;
-    (void)worker_hz_q4;
+    hvt_folded_bands *const folded = &self->scratch.clip.folded;
+    hvt_mfcc_finish(&self->pools, folded, decision->mean_bands_q16);
+    const int16_t *feature = model->features;
+    for (size_t i = 0; i < model->feature_count; i++, feature += HVT_FEATURE_COLUMNS) {
+        const int pooling = feature[HVT_FEATURE_SOURCE];
+        if (!HVT_HAS_WINGBEAT || pooling < HVT_POOLING_COUNT) {
+            self->scratch.clip.features_q16[i] =
+                hvt_mfcc_q16(folded->halves_q21[pooling][feature[HVT_FEATURE_COEFFICIENT] & 1],
+                             model->dct_rows_q31 + feature[HVT_FEATURE_DCT_ROW] * HVT_HALF_ROW);
+        }
+    }
+}
+
+#if HVT_HAS_WINGBEAT
+static void take_wingbeat(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
+    const hvt_model *const model = self->model;
+    hvt_wingbeat_finish(&self->spectra, &self->scratch.wingbeat, decision->wingbeat_q15);
+    const int32_t workers_q15 =
+        hvt_pitch_place_q15(worker_hz_q4 ? worker_hz_q4 : model->worker_hz_q4);
+    const int16_t *feature = model->features;
+    for (size_t i = 0; i < model->feature_count; i++, feature += HVT_FEATURE_COLUMNS) {
+        const int source = feature[HVT_FEATURE_SOURCE];
+        if (source >= HVT_POOLING_COUNT) {
+            const int32_t origin_q15 = source == HVT_FROM_WORKERS_PITCH ? workers_q15 : 0;
+            self->scratch.clip.features_q16[i] =
+                hvt_wingbeat_at_q16(decision->wingbeat_q15[feature[HVT_FEATURE_OUTPUT]],
+                                    origin_q15 + feature[HVT_FEATURE_STEP] * (1 << 15));
+        }
+    }
+}
+#endif
+
+void hvt_classifier_measure(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {
     note_range(self); /* for the samples after the last frame */
     decision->frames = (uint32_t)self->frames;
     decision->lowest_sample = self->range.lowest >> SPARE_BITS;
     decision->highest_sample = self->range.highest >> SPARE_BITS;
-    hvt_mfcc_finish(&self->pools, &self->scratch.clip.folded, decision->mean_bands_q16);
-    const int16_t *feature = model->features;
-    for (size_t i = 0; i < model->feature_count; i++, feature += HVT_FEATURE_COLUMNS) {
-        self->scratch.clip.features_q16[i] = hvt_mfcc_q16(
-            self->scratch.clip.folded
-                .halves_q21[feature[HVT_FEATURE_SOURCE]][feature[HVT_FEATURE_COEFFICIENT] & 1],
-            model->dct_rows_q31 + feature[HVT_FEATURE_DCT_ROW] * HVT_HALF_ROW);
-    }
+#if HVT_HAS_WINGBEAT
+    take_wingbeat(self, worker_hz_q4, decision); /* first, since its scratch covers the features */
+#else
+    (void)worker_hz_q4;
+#endif
+    take_mfcc(self, decision);
 }
 
 void hvt_classifier_decide(hvt_classifier *self, uint32_t worker_hz_q4, hvt_decision *decision) {

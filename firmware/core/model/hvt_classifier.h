@@ -10,6 +10,7 @@
 
 #include "dsp/hvt_fft.h"
 #include "dsp/hvt_mfcc.h"
+#include "dsp/hvt_wingbeat.h"
 #include "model/hvt_model.h"
 #include "model/hvt_network.h"
 
@@ -28,6 +29,10 @@ typedef struct {
     uint32_t frames;
     int32_t lowest_sample;
     int32_t highest_sample;
+#if HVT_HAS_WINGBEAT
+    /* Every model gives it, whatever its features. It does not depend on the workers' pitch. */
+    hvt_wingbeat_row_q15 wingbeat_q15[HVT_WINGBEAT_OUTPUTS];
+#endif
 } hvt_decision;
 
 /* The extremes of some slots. */
@@ -46,16 +51,24 @@ typedef struct {
     hvt_range hop_ranges[HVT_FRAME_LENGTH / HVT_HOP];
     bool loud; /* the form of the samples in `ring` */
     hvt_mfcc_pools pools;
-    int32_t ring[HVT_FRAME_LENGTH]; /* the last frame's worth of samples */
-    /* The spectrum is needed until the last frame, and the rest only after it. */
+    /* Each of these is needed only once the one before it is done with. */
     union {
-        hvt_spectrum spectrum;
+        struct {
+            int32_t ring[HVT_FRAME_LENGTH]; /* the last frame's worth of samples */
+            hvt_spectrum spectrum;
+        } frame;
+#if HVT_HAS_WINGBEAT
+        hvt_wingbeat_scratch wingbeat;
+#endif
         struct {
             int32_t features_q16[HVT_MAX_WIDTH];
             hvt_folded_bands folded;
             hvt_network_scratch network;
         } clip;
     } scratch;
+#if HVT_HAS_WINGBEAT
+    hvt_wingbeat_spectra spectra;
+#endif
 } hvt_classifier;
 
 /* Begins a clip, and forgets any under way. `trace` may be NULL; otherwise it is filled as frames
@@ -73,8 +86,7 @@ static inline bool hvt_classifier_full(const hvt_classifier *classifier) {
     return classifier->taken == HVT_SAMPLE_RATE;
 }
 
-/* Needs a full clip. `worker_hz_q4` is the workers' pitch, or 0 for the one that the model was
- * trained with. */
+/* Needs a full clip. `worker_hz_q4` is the workers' pitch, or 0 for the model's own. */
 void hvt_classifier_decide(hvt_classifier *classifier, uint32_t worker_hz_q4,
                            hvt_decision *decision);
 

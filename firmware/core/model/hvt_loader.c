@@ -4,6 +4,7 @@
 
 #include "dsp/hvt_crc.h"
 #include "dsp/hvt_fixed.h"
+#include "dsp/hvt_wingbeat.h"
 
 #define MAGIC 0x4D545648u /* "HVTM" */
 
@@ -15,6 +16,8 @@ enum {
     THRESHOLD_LOW,
     THRESHOLD_HIGH,
     FRONT_END_ID,
+    WINGBEAT_ID, /* 0 in a model without wingbeat features */
+    WORKER_HZ_Q4,
     CLASS_COUNT,
     FEATURE_COUNT,
     DCT_ROW_COUNT,
@@ -105,6 +108,12 @@ static bool load_classes(hvt_model *model, reader *from) {
 
 static bool is_feature(const hvt_model *model, const int16_t *feature) {
     const int source = feature[HVT_FEATURE_SOURCE];
+#if HVT_HAS_WINGBEAT
+    if (source == HVT_FROM_LOWEST_PITCH || source == HVT_FROM_WORKERS_PITCH) {
+        return is_within(feature[HVT_FEATURE_OUTPUT], 0, HVT_WINGBEAT_OUTPUTS - 1) &&
+               is_within(feature[HVT_FEATURE_STEP], 1 - HVT_PITCH_COUNT, HVT_PITCH_COUNT - 1);
+    }
+#endif
     if ((source == HVT_DELTA || source == HVT_DELTA2) && !model->delta_weights_q31) {
         return false;
     }
@@ -177,7 +186,8 @@ static bool load_network(hvt_loaded_model *loaded, reader *from, const uint32_t 
 
 /* These come first, since every size that follows is a product of them. */
 static bool counts_are_allowed(const uint32_t *header) {
-    return is_within(header[CLASS_COUNT], HVT_CLASS_COUNT, HVT_MAX_CLASSES) &&
+    return header[WORKER_HZ_Q4] > 0 && header[WORKER_HZ_Q4] <= UINT16_MAX &&
+           is_within(header[CLASS_COUNT], HVT_CLASS_COUNT, HVT_MAX_CLASSES) &&
            is_within(header[FEATURE_COUNT], 1, HVT_MAX_WIDTH) &&
            header[DCT_ROW_COUNT] <= HVT_BAND_COUNT &&
            (header[DELTA_ROW_COUNT] == 0 || header[DELTA_ROW_COUNT] == HVT_DELTA_COUNT) &&
@@ -192,11 +202,13 @@ static hvt_load_status load_body(hvt_loaded_model *loaded, reader from) {
     if (!header) {
         return HVT_LOAD_OUT_OF_RANGE;
     }
-    if (header[FRONT_END_ID] != HVT_FRONT_END_ID) {
+    if (header[FRONT_END_ID] != HVT_FRONT_END_ID ||
+        (header[WINGBEAT_ID] != 0 && header[WINGBEAT_ID] != HVT_WINGBEAT_ID)) {
         return HVT_LOAD_OTHER_FRONT_END;
     }
     model->id = (uint64_t)header[ID_HIGH] << 32 | header[ID_LOW];
     model->threshold_q32 = (uint64_t)header[THRESHOLD_HIGH] << 32 | header[THRESHOLD_LOW];
+    model->worker_hz_q4 = header[WORKER_HZ_Q4];
     model->class_count = header[CLASS_COUNT];
     model->feature_count = header[FEATURE_COUNT];
     model->dct_row_count = header[DCT_ROW_COUNT];

@@ -17,6 +17,10 @@ typedef enum { HVT_ROLE_WORKER, HVT_ROLE_DRONE, HVT_ROLE_BACKGROUND, HVT_ROLE_OW
 /* The columns of a row of `features`. An MFCC's source is its hvt_pooling. */
 enum { HVT_FEATURE_SOURCE, HVT_FEATURE_COEFFICIENT, HVT_FEATURE_DCT_ROW, HVT_FEATURE_COLUMNS };
 
+/* A wingbeat feature has one of these sources, and other meanings for the next two columns. */
+enum { HVT_FROM_LOWEST_PITCH = HVT_POOLING_COUNT, HVT_FROM_WORKERS_PITCH };
+enum { HVT_FEATURE_OUTPUT = HVT_FEATURE_COEFFICIENT, HVT_FEATURE_STEP };
+
 /* Layers that run one after another. */
 typedef struct {
     const hvt_layer *layers;
@@ -26,6 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t id;
     uint64_t threshold_q32; /* on the autoencoder's mean squared error */
+    uint32_t worker_hz_q4;  /* the workers' pitch until the hive's own is known */
 
     uint32_t class_count;
     const uint8_t *roles; /* an hvt_role for each class */

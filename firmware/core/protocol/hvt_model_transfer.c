@@ -19,6 +19,7 @@ uint8_t hvt_model_describe(hvt_reply *reply) {
         .id_bits = model->id,
         .built_in = model == &hvt_builtin_model,
         .front_end_id = HVT_FRONT_END_ID,
+        .wingbeat_id = HVT_WINGBEAT_ID,
         .room_bytes = hvt_slots_room_bytes(),
     };
     hvt_reply_add(reply, &info, sizeof info);

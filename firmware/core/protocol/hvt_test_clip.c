@@ -96,6 +96,9 @@ uint8_t hvt_test_clip_result(const hvt_request *request, hvt_reply *reply) {
     add_after(&skip, reply, &result, sizeof result);
     add_after(&skip, reply, hvt_classifier_features_q16(classifier),
               classifier->model->feature_count * sizeof(int32_t));
+#if HVT_HAS_WINGBEAT
+    add_after(&skip, reply, decision.wingbeat_q15, sizeof decision.wingbeat_q15);
+#endif
     add_after(&skip, reply, bands_q7, sizeof bands_q7);
     return HVT_OUTCOME_DONE;
 }

@@ -30,7 +30,8 @@ def verdict(result: "Verification") -> str:
 
 
 def print_verification(result: "Verification") -> None:
-    click.echo(f"Model {result.model_id} on {result.port or 'the simulator'}")
+    pitch = f", with workers at {result.worker_hz:g} Hz" if result.worker_hz else ""
+    click.echo(f"Model {result.model_id} on {result.port or 'the simulator'}{pitch}")
     if result.port:
         device = result.device
         click.echo(

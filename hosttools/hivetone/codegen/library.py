@@ -133,7 +133,7 @@ def self_test_sound(rate: int) -> NDArray[np.float64]:
 
 def _model_c(model: Model, number: int) -> str:
     sound = self_test_sound(model.front_end.sample_rate)
-    features_q16 = fixed(Extractor(model.front_end, model.features)(sound[np.newaxis]), 16)
+    features_q16 = fixed(Extractor.of(model)(sound[np.newaxis]), 16)
     decision = model.network.decide(features_q16 / 2**16)
     roots = np.maximum(_range_around(np.sqrt(decision.errors[0]), TOLERANCES["error"]), 0)
     table = IntegerTable("hvt_expected_features_q16", "The sound's features.", features_q16[0])

@@ -8,10 +8,12 @@ import numpy as np
 from hivetone.codegen.rendering import render
 from hivetone.codegen.tables_frontend import CompiledIn, fft_part, limits_part, mel_part
 from hivetone.codegen.tables_text import c_array
+from hivetone.codegen.tables_wingbeat import maps_part, network_part
 from hivetone.model.binary import front_end_id
 from hivetone.model.definition import FrontEnd
 from hivetone.model.file import Model
 from hivetone.model.integers import TABLE_FORMAT, IntegerModel, IntegerTable, Stack
+from hivetone.model.wingbeat import has_wingbeat, wingbeat_network
 
 
 def model_headers(model: Model) -> dict[str, str]:
@@ -24,13 +26,26 @@ def front_end_headers(front_end: FrontEnd) -> dict[str, str]:
     fft, mel, limits = fft_part(front_end), mel_part(front_end), limits_part()
     own_id = f"0x{front_end_id(front_end):08x}u"
     groups = {"bands": fft.constants | mel.constants, "limits": limits.constants}
-    texts = {"hvt_front_end.h": render("hvt_front_end.h", front_end_id=own_id, groups=groups)}
-    for name, subject, part in (
+    headers = [
         ("hvt_fft_tables.h", "The FFT's plan and twiddles", fft),
         ("hvt_mel_tables.h", "The mel filters and logarithms", mel),
         ("hvt_dense_tables.h", "The sigmoid", limits),
-    ):
-        texts[name] = _tables_header(name, subject, ("HVT_FRONT_END_ID", own_id), part.tables)
+    ]
+    wingbeat_id = "0u"
+    if has_wingbeat(front_end):
+        maps, network, wingbeat_id = maps_part(), network_part(), f"0x{wingbeat_network().id}u"
+        groups["wingbeat"] = maps.constants | network.constants
+        headers += [
+            ("hvt_wingbeat_tables.h", "The wingbeat profile's pitches and grid", maps),
+            ("hvt_wingbeat_weights.h", f"The wingbeat network {wingbeat_network().id}", network),
+        ]
+    texts = {
+        name: _tables_header(name, subject, ("HVT_FRONT_END_ID", own_id), part.tables)
+        for name, subject, part in headers
+    }
+    texts["hvt_front_end.h"] = render(
+        "hvt_front_end.h", front_end_id=own_id, wingbeat_id=wingbeat_id, groups=groups
+    )
     return texts
 
 
@@ -84,7 +99,8 @@ def stage_checksums(model: Model) -> tuple[int, ...]:
     tables = IntegerModel(model)
     stages = (
         _parts(fft_part(model.front_end), mel_part(model.front_end)),
-        _joined(tables.feature_tables),
+        _parts(maps_part(), network_part()) if has_wingbeat(model.front_end) else b"",
+        tables.worker_hz_q4.to_bytes(4, "little") + _joined(tables.feature_tables),
         _parts(limits_part())
         + _joined((tables.offsets, tables.scales))
         + _stacks(tables.encoder, tables.decoder),

@@ -16,8 +16,9 @@ from hivetone.model.frontend import Extractor, Floats
 from hivetone.model.integers import TOLERANCES
 from hivetone.model.levels import level_and_tilt_db
 from hivetone.model.network import Decisions
+from hivetone.model.wingbeat import has_wingbeat
 
-_STAGES_WITH_TABLES = ("bands", "features", "error", "class")
+_STAGES_WITH_TABLES = ("bands", "wingbeat", "features", "error", "class")
 
 _Values = NDArray[np.float64]
 
@@ -79,22 +80,29 @@ class Agreement:
 class ClipComparer:
     """Builds up an `Agreement`, a clip at a time."""
 
-    def __init__(self, model: Model, device_checksums: Sequence[int]) -> None:
-        self._model = model
-        self._extractor = Extractor(model.front_end, model.features)
+    def __init__(
+        self, model: Model, device_checksums: Sequence[int], worker_hz: float | None = None
+    ) -> None:
+        self._model, self._worker_hz = model, worker_hz
+        self._extractor = Extractor.of(model)
         sums = zip(_STAGES_WITH_TABLES, stage_checksums(model), device_checksums, strict=True)
         altered = {name for name, ours, theirs in sums if ours != theirs}
         self._stages = {
             name: StageAgreement(name, tolerance, name not in altered)
             for name, tolerance in TOLERANCES.items()
+            if name != "wingbeat" or has_wingbeat(model.front_end)
         }
         self.agreement = Agreement(list(self._stages.values()))
 
     def add(self, name: str, samples: Samples, device: DeviceClip) -> None:
-        bands = self._extractor.log_mel(samples[np.newaxis] / FULL_SCALE)
-        features = self._extractor.pool(bands)[0]
+        clip, wingbeat = samples[np.newaxis] / FULL_SCALE, self._stages.get("wingbeat")
+        analysis = self._extractor.analyse(clip, profiles=wingbeat is not None)
+        bands = analysis.log_mel
+        features = self._extractor.pool(bands, analysis.profiles, self._worker_hz)[0]
         self.agreement.clips += 1
         self._compare_bands(name, bands[0], device)
+        if wingbeat and analysis.profiles is not None:
+            wingbeat.measure(name, device.profile - analysis.profiles[0])
         self._stages["features"].measure(name, device.features - features)
         self._compare_decisions(name, features, device)
         self._compare_levels(name, samples, bands, device)

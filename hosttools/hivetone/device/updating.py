@@ -7,7 +7,7 @@ from hivetone.formats.models import ModelAnswer, ModelInfo
 from hivetone.link.connection import connect
 from hivetone.link.models import running_model, transfer_model
 from hivetone.link.ports import SLEEPER_WAIT_S
-from hivetone.model.binary import front_end_id, to_binary
+from hivetone.model.binary import front_end_id, to_binary, wingbeat_id
 from hivetone.model.file import Model, load_model
 from hivetone.model.readiness import check_usable
 from hivetone.paths import StrPath
@@ -83,6 +83,11 @@ def _obstacle(model: Model, size: int, sensor: ModelInfo) -> str | None:
             f"model {model.id} needs another front end than the firmware has: "
             f"{needed.sample_rate} Hz, frames of {needed.frame_length} every {needed.hop}, and "
             f"{needed.bands} bands from {needed.low_hz:g} to {needed.high_hz:g} Hz. {_FLASH_IT}"
+        )
+    if wingbeat_id(model) not in (0, sensor.wingbeat_id):
+        return (
+            f"its firmware is from another version of hivetone, with another wingbeat network than "
+            f"model {model.id} needs. {_FLASH_IT}"
         )
     if size > sensor.room_bytes:
         return (

@@ -2,10 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, starmap
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,16 @@ from hivetone.codegen.project import open_project
 from hivetone.codegen.source_hash import source_hash
 from hivetone.device.comparing import Agreement, ClipComparer
 from hivetone.device.resources import ResourceLimits, ResourceUse
-from hivetone.errors import Cancelled, HivetoneError
+from hivetone.errors import Cancelled, HivetoneError, InputError, setting
 from hivetone.formats.messages import Checksums, Hello, Message, Resources
 from hivetone.link.clips import DeviceClip, classify_on_device
 from hivetone.link.connection import Connection, connect
 from hivetone.link.ports import SLEEPER_WAIT_S
-from hivetone.model.definition import FrontEnd
+from hivetone.model.definition import FULL_SCALE, FrontEnd
 from hivetone.model.file import Model
+from hivetone.model.frontend import Extractor
+from hivetone.model.pitch import evidence, worker_pitch
+from hivetone.model.wingbeat import PITCHES_HZ
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -34,6 +38,7 @@ from hivetone.simulator.server import simulate
 
 CLIPS_ON_A_PORT = 60
 _COUNTED_CLIPS = 2
+_CLIPS_FOR_THE_PITCH = 600
 _MOST_SIMULATORS = 4
 _CLIPS_PER_SIMULATOR = 40
 _REAL_TIME = ResourceLimits()
@@ -47,6 +52,8 @@ class Verification(Result):
     port: str | None
     """None for the simulator."""
     device: Hello
+    worker_hz: float | None
+    """None for a model whose decisions do not depend on it."""
     agreement: Agreement
     source_hash: str
     """Of the sources that the device's firmware was built from, apart from the model."""
@@ -73,6 +80,7 @@ class Verification(Result):
             "board": self.device.board,
             "chip_id": self.device.sensor,
             "firmware": self.device.firmware,
+            "worker_hz": self.worker_hz,
             "source_hash": self.source_hash,
             "instructions_per_clip": self.instructions_per_clip,
             **plain(self.use),
@@ -103,6 +111,7 @@ def verify(
     port: str | None = None,
     every_clip: bool = False,
     peak_dbfs: float | None = None,
+    worker_hz: float | None = None,
     limits: ResourceLimits = _REAL_TIME,
     wait_s: float = SLEEPER_WAIT_S,
     progress: Progress = QUIET,
@@ -110,7 +119,8 @@ def verify(
     """Stream audio to the sensor on `port`, or to a simulator built from the project's sources.
 
     A port gets `CLIPS_ON_A_PORT` clips, spread over the files, unless `every_clip` is set. With
-    `peak_dbfs`, each clip is first scaled to that peak. The microphone is not tested.
+    `peak_dbfs`, each clip is first scaled to that peak. The microphone is not tested. Both sides
+    decide with `worker_hz` as the workers' pitch, which is otherwise measured from the audio.
 
     A sensor must run the project's model, be built from its sources, and keep to `limits`.
     """
@@ -120,6 +130,7 @@ def verify(
     plan = _plan(find_audio(as_paths(audio)), model.front_end, skipped)
     if port and not every_clip:
         plan = _spread(plan, CLIPS_ON_A_PORT)
+    worker_hz = _worker_hz(model, plan, worker_hz, progress)
     total = sum(map(len, plan.values()))
     counted: list[Samples] = []
     cycles: list[int] = []
@@ -134,10 +145,12 @@ def verify(
             if connection.hello.model_id != model.id:
                 raise _other_model(project, port, connection.hello.model_id, model.id)
             board = connection.ask(Message.RESOURCES, Resources)
-            comparison = ClipComparer(model, connection.ask(Message.CHECKSUMS, Checksums).stages)
+            checksums = connection.ask(Message.CHECKSUMS, Checksums).stages
+            comparison = ClipComparer(model, checksums, worker_hz)
             connection.speed_up()
             clips = _clips(plan, model.front_end, peak_dbfs, skipped)
-            results = stack.enter_context(closing(_on_devices(connections, model, clips)))
+            classify = partial(classify_on_device, model=model, worker_hz=worker_hz)
+            results = stack.enter_context(closing(_on_devices(connections, classify, clips)))
             for name, samples, result in results:
                 comparison.add(name, samples, result)
                 progress.advance("Comparing clips", comparison.agreement.clips, total)
@@ -162,6 +175,7 @@ def verify(
         model.id,
         port,
         connection.hello,
+        worker_hz,
         comparison.agreement,
         board.source_hash,
         use,
@@ -171,6 +185,22 @@ def verify(
     )
 
 
+def _worker_hz(model: Model, plan: _Plan, given: float | None, progress: Progress) -> float | None:
+    if given is not None and not PITCHES_HZ[0] <= given <= PITCHES_HZ[-1]:
+        raise InputError(
+            f"The workers' pitch must lie from {PITCHES_HZ[0]:.0f} to {PITCHES_HZ[-1]:.0f} Hz, "
+            f"and is {given:g} {setting('worker_hz')}."
+        )
+    if given is not None or not model.uses_wingbeat:
+        return given if model.uses_wingbeat else None
+    extractor, heard = Extractor.of(model), np.zeros(len(PITCHES_HZ))
+    for _, samples in _clips(_spread(plan, _CLIPS_FOR_THE_PITCH), model.front_end, None, []):
+        progress.advance("Measuring the workers' pitch")
+        profiles = extractor.analyse(samples[np.newaxis] / FULL_SCALE).profiles
+        heard += 0 if profiles is None else evidence(profiles)
+    return round(worker_pitch(heard) or model.worker_hz, 1)
+
+
 def _start_simulators(stack: ExitStack, project: Path, clips: int, progress: Progress) -> list[str]:
     progress.advance("Building the simulator")
     count = min(os.cpu_count() or 1, _MOST_SIMULATORS, 1 + clips // _CLIPS_PER_SIMULATOR)
@@ -178,18 +208,20 @@ def _start_simulators(stack: ExitStack, project: Path, clips: int, progress: Pro
 
 
 def _on_devices(
-    connections: Sequence[Connection], model: Model, clips: Iterator[tuple[str, Samples]]
+    connections: Sequence[Connection],
+    classify: Callable[..., DeviceClip],
+    clips: Iterator[tuple[str, Samples]],
 ) -> Generator[tuple[str, Samples, DeviceClip]]:
     """Deal the clips out to the devices in turn, and yield the results in the same order."""
     if len(connections) == 1:
-        yield from ((*clip, classify_on_device(connections[0], model, clip[1])) for clip in clips)
+        yield from ((*clip, classify(connections[0], samples=clip[1])) for clip in clips)
         return
     under_way: deque[tuple[str, Samples, Future[DeviceClip]]] = deque()
     with ThreadPoolExecutor(len(connections)) as threads:
         for connection, (name, samples) in zip(cycle(connections), clips):
             if len(under_way) == len(connections):
                 yield _finished(*under_way.popleft())
-            result = threads.submit(classify_on_device, connection, model, samples)
+            result = threads.submit(classify, connection, samples=samples)
             under_way.append((name, samples, result))
         yield from starmap(_finished, under_way)
 

@@ -37,7 +37,7 @@ class Message(IntEnum):
     CLIP_AUDIO = 6
     """`ClipPosition` and samples -> `ClipPosition` of the first sample still needed"""
     CLIP_RESULT = 7
-    """`ClipQuery` -> a piece of: `ClipResult`, features (Q16), bands (Q7)"""
+    """`ClipQuery` -> a piece of: `ClipResult`, features (Q16), wingbeat (Q15), bands (Q7)"""
     STATUS = 8
     """-> `Status`, the `Settings` in use, and the index's `Verdict`"""
     METER = 9
@@ -143,7 +143,7 @@ class Baud(Layout):
 
 @dataclass(frozen=True)
 class Checksums(Layout):
-    stages: Annotated[tuple[int, ...], Wire("I", 4)]
+    stages: Annotated[tuple[int, ...], Wire("I", 5)]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from hivetone.link.connection import (
     DeviceForgot,
 )
 from hivetone.link.framing import frame_bytes
+from hivetone.model.definition import WINGBEAT_OUTPUTS
 from hivetone.model.file import Model
+from hivetone.model.wingbeat import PITCHES, has_wingbeat
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class DeviceClip:
     result: ClipResult
     features: NDArray[np.float64]
     bands_db: NDArray[np.float64]
+    profile: NDArray[np.float64]
+    """The wingbeat profile, shaped (outputs, pitches). Empty where the front end has none."""
 
     @property
     def error(self) -> float:
@@ -130,7 +134,8 @@ class _Stream:
 
 def _fetch_result(connection: Connection, query: ClipQuery, model: Model) -> DeviceClip:
     shape = (model.front_end.frames, model.front_end.bands)
-    bands_at = ClipResult.size() + 4 * len(model.features)
+    profile_at = ClipResult.size() + 4 * len(model.features)
+    bands_at = profile_at + 2 * len(WINGBEAT_OUTPUTS) * PITCHES * has_wingbeat(model.front_end)
     size = bands_at + 2 * shape[0] * shape[1]
     data = b""
     while len(data) < size:
@@ -139,6 +144,7 @@ def _fetch_result(connection: Connection, query: ClipQuery, model: Model) -> Dev
         data += piece or bytes(size - len(data))
     return DeviceClip(
         connection.parse(ClipResult, data),
-        features=np.frombuffer(data[ClipResult.size() : bands_at], "<i4") / 2**16,
+        features=np.frombuffer(data[ClipResult.size() : profile_at], "<i4") / 2**16,
         bands_db=np.frombuffer(data[bands_at:size], "<i2").reshape(shape) / 2**7,
+        profile=np.frombuffer(data[profile_at:bands_at], "<u2").reshape(-1, PITCHES) / 2**15,
     )

@@ -15,12 +15,17 @@ MAGIC: Final = b"HVTM"
 
 _START = struct.Struct("<4s3I")
 """The magic, the table format, the size of the whole, and the CRC-32 of all that follows."""
-_HEADER = struct.Struct("<2Q8I")
+_HEADER = struct.Struct("<2Q10I")
 
 
 def front_end_id(front_end: FrontEnd) -> int:
     """A model runs only in a program whose compiled-in front end has the same id."""
     return zlib.crc32(front_end.model_dump_json().encode())
+
+
+def wingbeat_id(model: Model) -> int:
+    """Likewise for the wingbeat network. It is 0 for a model that needs none."""
+    return int(model.wingbeat_id, 16) if model.uses_wingbeat and model.wingbeat_id else 0
 
 
 def to_binary(model: Model) -> bytes:
@@ -29,6 +34,8 @@ def to_binary(model: Model) -> bytes:
         int(model.id, 16),
         tables.threshold_q32,
         front_end_id(model.front_end),
+        wingbeat_id(model),
+        tables.worker_hz_q4,
         len(model.classes),
         len(model.features),
         len(tables.dct_rows.values),

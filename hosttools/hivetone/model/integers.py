@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hivetone.model.classes import MAX_NAME_BYTES, ROLES
-from hivetone.model.definition import POOLINGS
+from hivetone.model.definition import POOLINGS, WINGBEAT_OUTPUTS, Feature
 from hivetone.model.file import Model
 from hivetone.model.network import Activation, Layer
 
@@ -19,10 +19,17 @@ TABLE_FORMAT: Final = 3
 NAME_BYTES: Final = MAX_NAME_BYTES + 2
 """Room for a closing zero, rounded up to whole words."""
 
-TOLERANCES = {"bands": 0.5, "features": 0.05, "error": 0.002, "class": 0.01, "levels": 0.1}
+TOLERANCES = {
+    "bands": 0.5,
+    "wingbeat": 0.02,
+    "features": 0.05,
+    "error": 0.002,
+    "class": 0.01,
+    "levels": 0.1,
+}
 """The most that any one value of each stage may differ from the reference. It is in dB for the
-bands, MFCC, level and spectral tilt. For the root of the error and for the scores, it is absolute
-up to 1 and relative above."""
+bands, MFCC, level and spectral tilt, and a probability for the wingbeat profile. For the root of
+the error and for the scores, it is absolute up to 1 and relative above."""
 
 _DELTAS: Final = ("delta", "delta2")
 
@@ -80,6 +87,7 @@ class IntegerModel:
         network, front_end = model.network, model.front_end
         self.id = model.id
         self.threshold_q32 = int(fixed(network.threshold, 32, np.uint64))
+        self.worker_hz_q4 = int(fixed(model.worker_hz, 4))
         self.roles = IntegerTable(
             "hvt_class_roles",
             f"Each class's role, counting from 0: {', '.join(ROLES)}.",
@@ -89,15 +97,20 @@ class IntegerModel:
         self.names = IntegerTable(
             "hvt_class_names", "Each class's name.", np.array(names, np.uint8), is_text=True
         )
-        coefficients = sorted({feature.coefficient for feature in model.features})
+        mfcc = [feature for feature in model.features if isinstance(feature, Feature)]
+        coefficients = sorted({feature.coefficient for feature in mfcc})
         rows = [
             (POOLINGS.index(each.pooling), each.coefficient, coefficients.index(each.coefficient))
+            if isinstance(each, Feature)
+            else (len(POOLINGS) + each.centred, WINGBEAT_OUTPUTS.index(each.output), each.step)
             for each in model.features
         ]
         self.features = IntegerTable(
             "hvt_features",
             f"For each MFCC: its pooling (counting from 0: {', '.join(POOLINGS)}), its "
-            "coefficient, and that coefficient's row of hvt_dct_rows_q31.",
+            "coefficient, and that coefficient's row of hvt_dct_rows_q31. For each wingbeat "
+            "feature: 4 if its step counts from the lowest pitch or 5 if from the workers', its "
+            f"output (counting from 0: {', '.join(WINGBEAT_OUTPUTS)}), and its step.",
             fixed(rows, 0, np.int16),
             is_flat=True,
         )
@@ -107,7 +120,7 @@ class IntegerModel:
             fixed(front_end.dct_rows()[coefficients, : math.ceil(front_end.bands / 2)], 31),
             is_flat=True,
         )
-        has_deltas = any(feature.pooling in _DELTAS for feature in model.features)
+        has_deltas = any(feature.pooling in _DELTAS for feature in mfcc)
         self.delta_weights = IntegerTable(
             "hvt_delta_weights_q31",
             "Each frame's weight in the mean of the delta, and then in that of the delta-delta.",

@@ -21,6 +21,9 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--peak-dbfs", type=click.FloatRange(-140, 0), help="First scale each clip to this peak."
 )
+@click.option(
+    "--worker-hz", type=float, metavar="N", help="The workers' pitch.  [default: from the audio]"
+)
 @click.option("--max-cycles", type=_COUNT, metavar="N", help="Fail if a second takes more.")
 @click.option("--max-ms", type=_COUNT, metavar="MS", help="The same in time.  [default: 1000]")
 @click.option("--min-stack-free", type=_COUNT, metavar="BYTES", help="Fail if less stays free.")
@@ -34,6 +37,7 @@ def command(
     ports: tuple[str, ...],
     every_clip: bool,
     peak_dbfs: float | None,
+    worker_hz: float | None,
     junit: Path | None,
     wait_s: float,
     as_json: bool,
@@ -57,6 +61,7 @@ def command(
         audio,
         every_clip=every_clip,
         peak_dbfs=peak_dbfs,
+        worker_hz=worker_hz,
         limits=ResourceLimits(**limits),
         wait_s=wait_s,
     )
