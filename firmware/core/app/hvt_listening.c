@@ -1,5 +1,7 @@
 #include "app/hvt_listening.h"
 
+#include <string.h>
+
 #include "analysis/hvt_pace.h"
 #include "storage/hvt_record.h"
 #include "storage/hvt_slots.h"
@@ -35,6 +37,27 @@ static bool nothing_flies(const hvt_listening *listening, const hvt_retained *st
            hvt_pace_gives_up(&state->index, counted_s, flight_s);
 }
 
+static uint32_t local_hour(const hvt_retained *state, uint32_t time_s) {
+    return (uint32_t)(((int64_t)time_s + state->settings.utc_offset_min * 60) / 3600);
+}
+
+void hvt_listening_take_profile(const hvt_listening *listening, hvt_retained *state,
+                                const hvt_second *second) {
+#if HVT_HAS_WINGBEAT
+    const uint16_t *const passing_q15 = second->decision.wingbeat_q15[HVT_PASSING];
+    if (second->faults == 0) {
+        hvt_pitch_add(&state->pitch, passing_q15);
+    }
+    if (second->faults == 0 && listening->seconds_left > 0) {
+        hvt_histogram_add(&state->histogram, passing_q15);
+    }
+#else
+    (void)listening;
+    (void)state;
+    (void)second;
+#endif
+}
+
 bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
                        const hvt_second *second) {
     const hvt_decision *const decision = &second->decision;
@@ -55,13 +78,38 @@ bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
     return is_full || listening->seconds_left == 0;
 }
 
+/* An hour without a flight leaves no record. */
+static void log_histogram(hvt_retained *state, hvt_record dated) {
+    if (state->histogram.flight_s > 0) {
+        dated.kind = HVT_RECORD_KIND_WINGBEATS;
+        *HVT_RECORD_BODY(&dated, hvt_wingbeats) =
+            hvt_histogram_body(&state->histogram, state->pitch.hz_q4);
+        hvt_retained_log(state, &dated);
+    }
+    memset(&state->histogram, 0, sizeof state->histogram);
+}
+
+void hvt_listening_log_histogram(hvt_retained *state, bool now) {
+    if (state->histogram.heard_s > 0 &&
+        (now || local_hour(state, hvt_clock_time_s(&state->clock)) != state->histogram_hour)) {
+        log_histogram(state, hvt_retained_new_record(state, HVT_RECORD_KIND_WINGBEATS));
+    }
+}
+
 void hvt_listening_log(hvt_listening *listening, hvt_retained *state) {
     const char *name;
     for (uint8_t own = 0; (name = hvt_own_class_name(hvt_current_model(), own)) != NULL; own++) {
         hvt_retained_log_name(state, &listening->record, own, name);
     }
     hvt_burst_write(&listening->burst, &listening->record);
+    listening->record.worker_hz_q4 = state->pitch.hz_q4;
     hvt_retained_log(state, &listening->record);
+    const uint32_t next_s =
+        state->settings.always_on ? hvt_clock_time_s(&state->clock) : state->next_burst.time_s;
+    state->histogram_hour = local_hour(state, listening->record.time_s);
+    if (local_hour(state, next_s) != state->histogram_hour) {
+        log_histogram(state, listening->record);
+    }
 }
 
 void hvt_listening_log_values(hvt_retained *state, const hvt_record *dated) {

@@ -17,15 +17,24 @@ typedef struct {
 void hvt_listening_start(hvt_listening *listening, const hvt_retained *state, uint8_t kind,
                          uint32_t seconds);
 
+/* For every second that is heard. The pitch follows those outside a burst too, so that it is known
+ * for `sensor calibrate`. Only a burst's seconds go into the histogram. */
+void hvt_listening_take_profile(const hvt_listening *listening, hvt_retained *state,
+                                const hvt_second *second);
+
 /* True if the record must end now. Where that is only because one of its counts is full,
  * `seconds_left` says how long the next one should last. */
 bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
                        const hvt_second *second);
 
-/* These two need the microphone off. */
+/* The rest need the microphone off. */
 
-/* Writes the burst's record, after the names that it needs. */
+/* Writes the burst's record, after the names that it needs. The hour's last burst also writes the
+ * histogram. */
 void hvt_listening_log(hvt_listening *listening, hvt_retained *state);
+
+/* Writes a histogram that still waits: at once if `now`, and otherwise once its hour is over. */
+void hvt_listening_log_histogram(hvt_retained *state, bool now);
 
 /* Writes the values that the user's code has set, with the times of `dated`. */
 void hvt_listening_log_values(hvt_retained *state, const hvt_record *dated);

@@ -11,6 +11,7 @@
 #include "protocol/hvt_model_transfer.h"
 #include "protocol/hvt_stored.h"
 #include "storage/hvt_log.h"
+#include "storage/hvt_slots.h"
 #include "storage/hvt_store.h"
 
 static hvt_status status;
@@ -51,11 +52,17 @@ static uint8_t report(hvt_retained *state, hvt_reply *reply) {
     status.flash_unreadable = state->unreadable;
     status.failed_s = state->failed_s;
     status.failure_events = state->failure_events;
+    status.worker_hz_q4 = state->pitch.hz_q4;
     status.log_start = state->log.start;
     status.log_end = state->log.end;
     for (int label = 0; label < HVT_CLASS_COUNT; label++) {
         status.today[label] =
             state->day == hvt_retained_today(state) ? state->day_counts[label] : 0;
+    }
+    const bool own_counts_hold = state->day == hvt_retained_today(state) &&
+                                 state->day_model_id_bits == hvt_current_model()->id;
+    for (int own = 0; own < HVT_MOST_OWN_CLASSES; own++) {
+        status.own_today[own] = own_counts_hold ? state->day_own_counts[own] : 0;
     }
     hvt_reply_add(reply, &status, sizeof status);
     hvt_reply_add(reply, &state->settings, sizeof state->settings);

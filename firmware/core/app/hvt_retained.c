@@ -76,7 +76,13 @@ static void take_in_burst(hvt_retained *state, const hvt_record *record) {
         state->day_counts[label] =
             record->counts[label] + (day == state->day ? state->day_counts[label] : 0);
     }
+    const bool goes_on = day == state->day && record->model_id_bits == state->day_model_id_bits;
+    for (int own = 0; own < HVT_MOST_OWN_CLASSES; own++) {
+        state->day_own_counts[own] =
+            record->own_counts[own] + (goes_on ? state->day_own_counts[own] : 0);
+    }
     state->day = day;
+    state->day_model_id_bits = record->model_id_bits;
 }
 
 /* Every record passes through here, whether it was just written or is being replayed. */
@@ -87,6 +93,12 @@ static void take_in(hvt_retained *state, const hvt_record *record) {
     state->battery_low = (state->battery_low || (record->events & HVT_EVENT_LOW_BATTERY) != 0) &&
                          record->battery_mv >= HVT_NO_BATTERY_MV &&
                          record->battery_mv < HVT_RECOVERED_BATTERY_MV;
+    if (record->events & HVT_EVENT_RENAMED) {
+        /* The sensor may be at another colony now. */
+        memset(&state->pitch, 0, sizeof state->pitch);
+    } else if (hvt_record_is_burst(record) && record->worker_hz_q4 != 0) {
+        state->pitch.hz_q4 = record->worker_hz_q4;
+    }
     if (record->events & FAILURES) {
         state->failed_s = record->time_s;
         state->failure_events = record->events & FAILURES;
@@ -149,6 +161,9 @@ static void rebuild(hvt_retained *state, bool clock_survived, bool postpone) {
     if (state->unreadable) {
         memset(&state->log, 0, sizeof state->log);
     }
+#if HVT_HAS_WINGBEAT
+    hvt_pitch_resume(&state->pitch, state->pitch.hz_q4);
+#endif
     if (!clock_survived || state->clock.is_stopgap) {
         hvt_clock_restart(&state->clock, drift, state->unreadable ? NULL : &state->newest,
                           &contact);

@@ -3,7 +3,9 @@
 #ifndef HVT_RETAINED_H
 #define HVT_RETAINED_H
 
+#include "analysis/hvt_histogram.h"
 #include "analysis/hvt_index.h"
+#include "analysis/hvt_pitch.h"
 #include "app/hvt_clock.h"
 #include "app/hvt_failures.h"
 #include "app/hvt_schedule.h"
@@ -40,6 +42,8 @@ typedef struct {
     hvt_calibration calibration; /* HVT_NO_LEVEL throughout unless it fits this model's bands */
     hvt_appointment next_burst;
     hvt_user_values values;
+    hvt_histogram histogram; /* of the bursts since the last record of wingbeats */
+    uint32_t histogram_hour; /* local hours since 1970, of the latest of those */
     uint32_t nap_run;
 
     /* These follow from the log's records. */
@@ -51,8 +55,11 @@ typedef struct {
     uint8_t failure_events; /* and what it was */
     uint32_t day;           /* local days since 1970, of the newest burst */
     uint32_t day_counts[3]; /* that day's logged worker, drone and other seconds */
+    uint32_t day_own_counts[HVT_MOST_OWN_CLASSES]; /* the same, since the model last changed */
+    uint64_t day_model_id_bits;
     uint32_t name_marks[HVT_FIRST_VALUE_SLOT + HVT_MOST_VALUES]; /* see hvt_retained_log_name */
     hvt_index index;
+    hvt_pitch pitch; /* only the pitch itself is logged, and not the evidence for it */
 
 #if HVT_HAS_UPLINK
     hvt_uplink_state uplink;

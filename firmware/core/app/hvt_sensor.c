@@ -156,6 +156,10 @@ static void on_connect(void) {
     if (in_burst()) {
         end_burst();
     }
+    if (state->histogram.heard_s > 0) {
+        hvt_jobs_mic_off();
+        hvt_listening_log_histogram(state, true);
+    }
     /* A failure waits here if the sensor rested before it had read its log. */
     if ((state->failures.events & (CRASHES | HVT_EVENT_BROWN_OUT)) != 0) {
         hvt_jobs_mic_off();
@@ -193,11 +197,12 @@ static void count(const hvt_second *second) {
 
 static bool listen(void) {
     static hvt_second second;
-    const hvt_heard heard = hvt_listener_step(hvt_current_model(), 0, &second);
+    const hvt_heard heard = hvt_listener_step(hvt_current_model(), state->pitch.hz_q4, &second);
     if (heard == HVT_HEARD_SECOND) {
         state->faults = second.faults;
         state->slot = hvt_microphone_slot();
         hvt_requests_note(&second);
+        hvt_listening_take_profile(&wake.listening, state, &second);
         if (in_burst()) {
             count(&second);
         }
@@ -276,6 +281,9 @@ static uint32_t fall_asleep(void) {
     hvt_jobs_mic_off();
     if (wake.user_code_runs) {
         hvt_board_user_before_sleep();
+    }
+    if (!state->battery_low && !is_resting()) {
+        hvt_listening_log_histogram(state, false);
     }
     log_sign_of_life();
     hvt_index_reach(&state->index, hvt_clock_time_s(&state->clock));

@@ -198,7 +198,9 @@ typedef struct __attribute__((packed)) {
     uint8_t failure_events;
     /* The workers' pitch, or zero until it is found. */
     uint16_t worker_hz_q4;
-} hvt_status; /* 79 bytes, little-endian */
+    /* The part of today's other seconds that each of the running model's own classes got. */
+    uint32_t own_today[5];
+} hvt_status; /* 99 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {
     /* Unix time. */

@@ -65,6 +65,22 @@ static uint32_t draw(void) {
     return (uint32_t)((bits ^ bits >> 31) % HVT_CERTAIN);
 }
 
+/* A triangle that reaches 4 % to either side. */
+static void draw_profile(hvt_decision *decision, int32_t hz_q8) {
+#if HVT_HAS_WINGBEAT
+    memset(decision->wingbeat_q15, 0, sizeof decision->wingbeat_q15);
+    for (int step = 0; hz_q8 > 0 && step < HVT_PITCH_COUNT; step++) {
+        const int64_t away_q15 =
+            (int64_t)((int32_t)hvt_pitch_hz_q8(step) - hz_q8) * 25 * 32768 / hz_q8;
+        const int64_t chance_q15 = 32768 - (away_q15 < 0 ? -away_q15 : away_q15);
+        decision->wingbeat_q15[HVT_PASSING][step] = (uint16_t)(chance_q15 > 0 ? chance_q15 : 0);
+    }
+#else
+    (void)decision;
+    (void)hz_q8;
+#endif
+}
+
 static void decide(const hvt_model *model, const hvt_hour *hour, hvt_second *second) {
     const uint32_t drawn = draw();
     const bool is_bee = drawn < hour->worker + hour->drone;
@@ -73,6 +89,8 @@ static void decide(const hvt_model *model, const hvt_hour *hour, hvt_second *sec
     const bool is_own = !is_bee && drawn < hour->worker + hour->drone + hour->own;
     second->decision.own_index =
         is_own ? (int)model->class_count - HVT_CLASS_COUNT - 1 : HVT_NOT_OWN;
+    const int32_t percent = drawn < hour->worker ? 100 : is_bee ? 80 : 0;
+    draw_profile(&second->decision, (int32_t)hour->worker_hz_q8 * percent / 100);
     const int32_t level_q16 = is_bee ? hour->level_db_q16 : hour->other_level_db_q16;
     const int32_t half_q16 = (is_bee ? hour->tilt_db_q16 : hour->other_tilt_db_q16) / 2;
     for (int band = 0; band < HVT_BAND_COUNT; band++) {

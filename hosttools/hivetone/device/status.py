@@ -67,6 +67,8 @@ class SensorStatus(Result):
     uplink: UplinkReport | None
     classes: list[str]
     """Those of the model that runs."""
+    own_today: dict[str, int]
+    """The part of today's `other` seconds that each of the model's own classes got."""
     model_built_in: bool
     worker_hz: float | None
     """The workers' pitch; None until the sensor has found it."""
@@ -103,6 +105,8 @@ def read_status(
         model = None if connection.is_outdated else running_model(connection)
         crash = None if connection.is_outdated else fetch_crash(connection, progress)
     hello, status = connection.hello, report.status
+    classes = model.class_names if model else STANDARD.names
+    own = [name for name in classes if name not in STANDARD.names]
     had_time = connection.first_status.time_quality != TimeQuality.LOST
     failure_is_dated = status.failure_events and status.failed_s >= _FIRST_REAL_TIME_S
     return SensorStatus(
@@ -133,7 +137,8 @@ def read_status(
         drift_percent=round(100 / (1 + status.slow_ppm / 1e6) - 100, 3),
         next_burst_utc=None if report.settings.always_on else utc_text(status.due_s),
         uplink=uplink,
-        classes=list(model.class_names if model else STANDARD.names),
+        classes=list(classes),
+        own_today=dict(zip(own, status.own_today, strict=False)),
         model_built_in=model is None or model.info.built_in,
         worker_hz=round(status.worker_hz_q4 / 16, 1) or None,
         last_failure=" ".join(str(each.name).lower() for each in Event(status.failure_events))

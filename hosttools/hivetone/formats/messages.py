@@ -223,6 +223,8 @@ class Status(Layout):
     failure_events: U8
     worker_hz_q4: U16
     """The workers' pitch, or zero until it is found."""
+    own_today: Annotated[tuple[int, ...], Wire("I", 5)]
+    """The part of today's other seconds that each of the running model's own classes got."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ WEATHER_STEPS: Final = 5
 """How far from a hive's known pitch it is looked for: 12 %, which stops short of the drones."""
 
 LEAST_EVIDENCE: Final = 12.0
-"""In the smoothed evidence. About ten clear passes give this."""
+"""In the smoothed evidence. Several clear passes give this."""
 
 LIKELY: Final = 0.5
 _PASSING: Final = WINGBEAT_OUTPUTS.index("passing")

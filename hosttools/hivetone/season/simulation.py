@@ -51,6 +51,8 @@ class Hours:
     seed: int = 0
     own: ArrayLike = 0.0
     """The chance that a second is given to the last of the model's own classes."""
+    worker_hz: ArrayLike = 0.0
+    """The workers' pitch, or 0 for no wingbeat profile. The drones fly a fifth lower."""
 
     def __call__(self, _now_ms: int) -> NDArray[np.int32]:
         chances = (self.worker, self.drone, self.fault)
@@ -60,6 +62,7 @@ class Hours:
             self.faults,
             *(np.multiply(each, 1 << 16) for each in decibels),
             np.multiply(self.own, CERTAIN),
+            np.multiply(self.worker_hz, 256),
         )
         return np.append(self.seed % (1 << 31), np.stack(columns, axis=-1)).astype(np.int32)
 

@@ -159,3 +159,6 @@ class Hour(Layout):
     other_tilt_db_q16: I32
     own: U32
     """Of the model's last own class, if it has one."""
+    worker_hz_q8: U32
+    """Where a worker's second peaks in the wingbeat profile, or zero for an empty profile. A
+    drone's peaks a fifth lower."""

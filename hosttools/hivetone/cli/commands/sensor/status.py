@@ -55,6 +55,7 @@ def _crash(status: "SensorStatus") -> list[list[str]]:
 
 
 def _text(status: "SensorStatus") -> str:
+    own = f" (of which {_seconds(status.own_today)})" if status.own_today else ""
     origin = "built in" if status.model_built_in else "sent"
     calibrated = "calibrated" if status.calibrated else "not calibrated"
     working = "no second heard yet" if status.slot == "none" else f"slot {status.slot}"
@@ -65,7 +66,7 @@ def _text(status: "SensorStatus") -> str:
             ["hive", status.settings.hive or "not named; use `hivetone sensor configure`"],
             *([["apiary", status.settings.apiary]] if status.settings.apiary else []),
             ["state", f"{status.headline}. {status.advice}"],
-            ["today", _seconds(status.today)],
+            ["today", _seconds(status.today) + own],
             ["pitch", _pitch(status)],
             ["schedule", schedule_text(status.settings)],
             ["clock", _clock(status)],
