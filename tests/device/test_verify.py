@@ -17,7 +17,7 @@ from hivetone.model.frontend import Extractor
 from hivetone.simulator.server import simulate
 from tests.support.commands import run, run_json
 from tests.support.models import random_model, with_wingbeat
-from tests.support.projects import make_project, write_buzz
+from tests.support.projects import make_project, passing_flights, write_buzz
 
 STAGES = ["bands", "wingbeat", "features", "error", "class", "levels"]
 DECISION = r"hvt_classifier_decide\(classifier, query.*;"
@@ -109,12 +109,7 @@ def test_only_a_clip_on_the_threshold_is_borderline(audio, tmp_path, margin, bor
 
 
 def test_both_sides_decide_with_the_given_pitch_or_the_one_in_the_audio(bench, project, tmp_path):
-    seconds = np.arange(16 * 16000) / 16000
-    swell = np.exp(-(((seconds % 1 - 0.5) / 0.15) ** 2))
-    phase = 2 * np.pi * np.cumsum(205 + 2 * np.sin(19 * seconds)) / 16000
-    buzz = swell * sum(np.sin(n * phase) / n for n in range(1, 9))
-    noise = np.random.default_rng(0).normal(0, 0.1, len(seconds))
-    soundfile.write(tmp_path / "passes.wav", (buzz + noise) / 10, 16000)
+    soundfile.write(tmp_path / "passes.wav", passing_flights(*[205] * 16).ravel(), 16000)
     model, url = with_wingbeat(random_model()), bench.plug(project).url
     send_model(model, url)
     command = ["verify", make_project(tmp_path, model), tmp_path / "passes.wav", "--port", url]

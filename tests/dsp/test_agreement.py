@@ -11,6 +11,7 @@ from hivetone.model.definition import FULL_SCALE
 from tests.support.classifier import Classifier, assert_agreement, to_counts
 from tests.support.models import random_model, with_wingbeat
 from tests.support.needs import need_audio
+from tests.support.projects import passing_flights
 
 
 @pytest.fixture(scope="module", params=["field", "paper"])
@@ -91,13 +92,9 @@ def test_levels_either_side_of_the_change_to_loud_samples(classifier, seconds):
 
 @pytest.mark.parametrize("worker_hz", [1, 84, 171.03, 230, 300.5, 328.5, 329, 4000])
 def test_any_pitch_of_the_workers(worker_hz):
-    classifier, seconds = Classifier(with_wingbeat(random_model())), np.arange(16000) / 16000
-    swell = np.exp(-(((seconds - 0.5) / 0.15) ** 2))
-    buzzes = [swell * sum(sine(hz * n, seconds) / n for n in range(1, 9)) for hz in (90, 190, 320)]
+    classifier = Classifier(with_wingbeat(random_model()))
     classifier.worker_hz = worker_hz
-    device, reference = classifier.beside_reference(
-        np.array(buzzes) / 4 + SIGNALS["noise"](seconds) / 10
-    )
+    device, reference = classifier.beside_reference(passing_flights(100, 190, 310))
     assert reference.profiles.max(axis=(1, 2)).min() > 0.2
     np.testing.assert_allclose(device.features[:, ::2], reference.features[:, ::2], atol=0.003)
 

@@ -23,7 +23,7 @@ int main(int count, char **arguments) {
             return 1;
         }
         hivetone_start(&classifiers[which], model);
-        hivetone_set_worker_hz(&classifiers[which], (uint16_t)atoi(arguments[count - 1]));
+        hivetone_fix_worker_hz(&classifiers[which], (uint16_t)atoi(arguments[count - 1]));
     }
     for (size_t turn = 0; done[0] < total || done[1] < total; turn++) {
         const size_t which = turn % 2, left = total - done[which];

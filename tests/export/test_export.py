@@ -21,7 +21,7 @@ from hivetone.simulator.cpu import Cpu
 from tests.support.commands import run, run_json
 from tests.support.models import random_model, with_wingbeat
 from tests.support.needs import need_tool
-from tests.support.projects import build_sanitized, write_buzz
+from tests.support.projects import build_sanitized, passing_flights, write_buzz
 
 MODELS = [
     random_model(seed=4, classes=STANDARD.with_own(['szerszeń "%s" */'])),
@@ -120,6 +120,42 @@ def test_two_models_run_side_by_side(library, clips):
         np.testing.assert_allclose(np.array(errors, float), expected.errors, rtol=0.005)
         np.testing.assert_allclose(np.array(scores, float), expected.scores[:, 1], atol=0.03)
         assert list(map(int, unfamiliar)) == list(expected.errors > model.network.threshold)
+
+
+TRACKER = b"""#include <stdio.h>
+#include "hivetone.h"
+int main(void) {
+    static hivetone_classifier classifier;
+    static int16_t second[HIVETONE_SAMPLE_RATE];
+    hivetone_result result;
+    hivetone_start(&classifier, hivetone_get_model(1));
+    while (fread(second, sizeof second, 1, stdin) == 1) {
+        hivetone_feed_16(&classifier, second, 999);
+        hivetone_skip(&classifier);
+        hivetone_feed_16(&classifier, second, HIVETONE_SAMPLE_RATE);
+        hivetone_take_result(&classifier, &result);
+        printf("%d %f\\n", hivetone_found_worker_hz(&classifier), result.error_q32 / 0x1p32);
+    }
+    hivetone_start(&classifier, hivetone_get_model(1));
+    hivetone_resume_worker_hz(&classifier, 260);
+    return hivetone_found_worker_hz(&classifier) != 260;
+}
+"""
+
+
+def test_the_library_finds_the_workers_pitch_and_decides_with_it(library, archive, tmp_path):
+    (tmp_path / "main.c").write_bytes(TRACKER)
+    output_of("gcc", f"-I{library}/src", tmp_path / "main.c", archive, "-o", tmp_path / "run")
+    samples = np.rint(passing_flights(*[205] * 12) * 2**15).astype("<i2")
+    found_hz, errors = np.loadtxt(
+        output_of(tmp_path / "run", input=samples.tobytes()).split("\n")
+    ).T
+    assert found_hz[0] == 0 and found_hz[-2] == pytest.approx(205, rel=0.02)
+    before, after = (
+        reference(MODELS[1], samples / 2**15, hz).errors for hz in (None, found_hz[-2])
+    )
+    assert errors[0] == pytest.approx(before[0], rel=0.005)
+    assert abs(errors[-1] - after[-1]) < abs(errors[-1] - before[-1]) / 5
 
 
 TESTER = b"""#include "hivetone.h"

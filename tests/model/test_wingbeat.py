@@ -10,17 +10,9 @@ from hivetone.model.frontend import Extractor
 from hivetone.model.pitch import wingbeat_features
 from hivetone.model.wingbeat import BIN_HZ, BINS, PITCHES_HZ, grid_offset, grid_weights
 from tests.support.models import FRONT_ENDS, random_model, with_wingbeat
+from tests.support.projects import passing_flights
 
 MODEL = with_wingbeat(random_model())
-SECONDS = np.arange(16000) / 16000
-
-
-def passes(*pitches_hz):
-    """A second for each pitch, in which a wavering buzz swells and fades over noise."""
-    phases = 2 * np.pi * np.outer(pitches_hz, np.cumsum(1 + 0.008 * np.sin(19 * SECONDS))) / 16000
-    buzzes = sum(np.sin(n * phases) / n for n in range(1, 9))
-    noise = np.random.default_rng(0).normal(0, 0.1, phases.shape)
-    return (buzzes * np.exp(-(((SECONDS - 0.5) / 0.15) ** 2)) + noise) / 10
 
 
 def profiles(clips):
@@ -29,7 +21,7 @@ def profiles(clips):
 
 def test_a_passing_flight_peaks_at_its_pitch_and_not_an_octave_away():
     pitches_hz = np.geomspace(110, 310, 11)
-    passing = profiles(passes(*pitches_hz))[:, 0]
+    passing = profiles(passing_flights(*pitches_hz))[:, 0]
     np.testing.assert_allclose(PITCHES_HZ[passing.argmax(axis=1)], pitches_hz, rtol=0.025)
     assert passing.max(axis=1).min() > 0.5
 
@@ -40,7 +32,7 @@ def test_noise_and_silence_hold_no_flight():
 
 
 def test_gain_offset_and_precision_change_nothing():
-    clips = passes(190, 240)
+    clips = passing_flights(190, 240)
     np.testing.assert_allclose(profiles(clips / 1000 + 0.01), profiles(clips), atol=1e-6)
     np.testing.assert_allclose(profiles(clips.astype(np.float32)), profiles(clips), atol=1e-3)
 
@@ -65,7 +57,7 @@ def test_a_centred_feature_follows_the_workers_and_fades_beyond_the_profile():
 
 
 def test_the_pitch_enters_only_the_centred_features():
-    clips, extractor = passes(190, 240), Extractor.of(MODEL)
+    clips, extractor = passing_flights(190, 240), Extractor.of(MODEL)
     centred = [getattr(feature, "centred", False) for feature in MODEL.features]
     changed = (extractor(clips) != extractor(clips, 205)).any(axis=0)
     assert changed.any() and not changed[np.logical_not(centred)].any()

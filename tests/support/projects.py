@@ -31,3 +31,12 @@ def write_buzz(path, seconds=2, rate=16000, seed=0):
     buzz = sum(np.sin(k * phase) / k for k in range(1, 9))
     soundfile.write(path, 0.03 * buzz + rng.normal(0, 0.002, len(buzz)), rate, "PCM_24")
     return path
+
+
+def passing_flights(*pitches_hz):
+    """A second for each pitch, in which a wavering buzz swells and fades over noise."""
+    seconds = np.arange(16000) / 16000
+    phases = 2 * np.pi * np.outer(pitches_hz, np.cumsum(1 + 0.008 * np.sin(19 * seconds))) / 16000
+    buzzes = sum(np.sin(n * phases) / n for n in range(1, 9))
+    noise = np.random.default_rng(0).normal(0, 0.1, phases.shape)
+    return (buzzes * np.exp(-(((seconds - 0.5) / 0.15) ** 2)) + noise) / 10

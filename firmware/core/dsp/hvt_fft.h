@@ -37,6 +37,30 @@ typedef struct {
  * HVT_FRAME_LENGTH), divided by 2^(shift + HVT_FFT_HALVINGS). */
 void hvt_fft(const hvt_frame *frame, int shift, hvt_spectrum *spectrum);
 
+/* A place in a walk up the spectrum: the last bin read, and its rise from the one before. */
+typedef struct {
+    const hvt_complex *next;
+    hvt_complex bin;
+    hvt_complex rise;
+} hvt_bin_reader;
+
+/* The Hann window, as it acts on a spectrum: 2 X[k] - X[k - 1] - X[k + 1]. */
+HVT_INLINE hvt_complex hvt_read_windowed(hvt_bin_reader *reader) {
+    hvt_complex above = *reader->next++;
+    hvt_complex rise = {above.re - reader->bin.re, above.im - reader->bin.im};
+    hvt_complex windowed = {reader->rise.re - rise.re, reader->rise.im - rise.im};
+    reader->bin = above;
+    reader->rise = rise;
+    return windowed;
+}
+
+/* Returns a reader whose first windowed bin is `first`. */
+HVT_INLINE hvt_bin_reader hvt_reader_at(const hvt_complex *first) {
+    hvt_bin_reader reader = {first, first[-1], {0, 0}};
+    hvt_read_windowed(&reader);
+    return reader;
+}
+
 uint32_t hvt_fft_checksum(uint32_t crc);
 
 #endif

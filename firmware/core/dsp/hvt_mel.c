@@ -31,14 +31,6 @@ typedef struct {
     energy moment;
 } power_sums;
 
-/* A place in a walk up the spectrum: the last bin read, and how far it rose above the one before.
- */
-typedef struct {
-    const hvt_complex *next;
-    hvt_complex bin;
-    hvt_complex rise;
-} bin_reader;
-
 /* Handed around so that the loop over the bands can keep them in registers. */
 typedef struct {
     const uint8_t *leading_one_places;
@@ -88,22 +80,12 @@ HVT_INLINE int32_t decibels_q16(log_tables logs, energy sum, int gain_bits) {
            logs.octave_db_q16[fraction_q32 >> (32 - OCTAVE_STEP_BITS)];
 }
 
-/* The Hann window, as it acts on a spectrum: 2 X[k] - X[k - 1] - X[k + 1]. */
-HVT_INLINE hvt_complex read_windowed(bin_reader *reader) {
-    hvt_complex above = *reader->next++;
-    hvt_complex rise = {above.re - reader->bin.re, above.im - reader->bin.im};
-    hvt_complex windowed = {reader->rise.re - rise.re, reader->rise.im - rise.im};
-    reader->bin = above;
-    reader->rise = rise;
-    return windowed;
-}
-
 /* Up to four running values of a low word fit one word, and so share a shift. */
-HVT_INLINE void add_bins(power_sums *sums, bin_reader *reader, int count) {
+HVT_INLINE void add_bins(power_sums *sums, hvt_bin_reader *reader, int count) {
     uint32_t lows = 0;
     HVT_UNROLL(4)
     for (int i = 0; i < count; i++) {
-        hvt_complex bin = read_windowed(reader);
+        hvt_complex bin = hvt_read_windowed(reader);
         sums->moment.high += sums->total.high;
         lows += sums->total.low;
         add_square(&sums->total, bin.re);
@@ -114,7 +96,7 @@ HVT_INLINE void add_bins(power_sums *sums, bin_reader *reader, int count) {
 
 /* Between two corners one triangle rises as the one before it falls, and their weights add up to
  * 1. The weights lie on a line, so a sum of running sums stands in for a product at each bin. */
-HVT_INLINE void weigh_span(const uint32_t span[SPAN_WORDS], bin_reader *reader, energy *falling,
+HVT_INLINE void weigh_span(const uint32_t span[SPAN_WORDS], hvt_bin_reader *reader, energy *falling,
                            energy *rising) {
     power_sums sums = {0};
     const hvt_complex *end = (const void *)((const char *)reader->next + span[BYTES]);
@@ -143,8 +125,7 @@ HVT_NOINLINE int32_t weigh_bins(const hvt_complex *bins, int gain_bits, int32_t 
     log_tables logs = LOG_TABLES;
     HVT_OPAQUE(logs.leading_one_places);
     HVT_OPAQUE(logs.octave_db_q16);
-    bin_reader reader = {bins + HVT_MEL_FIRST_BIN, bins[HVT_MEL_FIRST_BIN - 1], {0, 0}};
-    read_windowed(&reader);
+    hvt_bin_reader reader = hvt_reader_at(bins + HVT_MEL_FIRST_BIN);
     energy sum = {0, 0}, next_sum;
     weigh_span(hvt_mel_spans[0], &reader, &sum, &next_sum);
     int32_t strongest_q16 = INT32_MIN;
@@ -177,9 +158,13 @@ int32_t hvt_mel_bands(const hvt_frame *frame, hvt_spectrum *spectrum,
     return hvt_max(floor_q16, HVT_ABSOLUTE_FLOOR_Q16);
 }
 
-int32_t hvt_decibels_q16(uint64_t power, int gain_bits) {
-    const energy sum = {(uint32_t)(power >> 32), (uint32_t)power >> LOW_SHIFT};
-    return decibels_q16(LOG_TABLES, sum, gain_bits);
+void hvt_decibels_q8(const uint64_t *powers, size_t count, int gain_bits, int32_t floor_q16,
+                     int16_t *levels_q8) {
+    for (const uint64_t *end = powers + count; powers != end; powers++) {
+        const energy sum = {(uint32_t)(*powers >> 32), (uint32_t)*powers >> LOW_SHIFT};
+        const int32_t level_q16 = hvt_max(decibels_q16(LOG_TABLES, sum, gain_bits), floor_q16);
+        *levels_q8++ = (int16_t)((level_q16 + 128) >> 8);
+    }
 }
 
 uint32_t hvt_mel_checksum(uint32_t crc) {

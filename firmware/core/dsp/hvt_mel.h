@@ -11,9 +11,10 @@
 int32_t hvt_mel_bands(const hvt_frame *frame, hvt_spectrum *spectrum,
                       int32_t bands_q16[HVT_BAND_COUNT]);
 
-/* 10 log10(power * 2^gain_bits), for a power under 2^63. One that lies far below the floors may
- * give any value under them. */
-int32_t hvt_decibels_q16(uint64_t power, int gain_bits);
+/* Gives 10 log10(power * 2^gain_bits) for each power, which must be under 2^63, but no less than
+ * the floor. That must be at least the one that hvt_mel_bands returned. */
+void hvt_decibels_q8(const uint64_t *powers, size_t count, int gain_bits, int32_t floor_q16,
+                     int16_t *levels_q8);
 
 uint32_t hvt_mel_checksum(uint32_t crc);
 

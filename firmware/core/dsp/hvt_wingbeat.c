@@ -16,19 +16,19 @@
 enum { CONTRAST, NOVELTY };
 enum { FIRST_BIN, BIN_COUNT };
 
-/* The Hann window, as it acts on a spectrum, is 2 X[k] - X[k - 1] - X[k + 1]. */
-HVT_INLINE uint64_t windowed_power(const hvt_complex *bin) {
-    return hvt_square((bin[0].re - bin[-1].re) - (bin[1].re - bin[0].re)) +
-           hvt_square((bin[0].im - bin[-1].im) - (bin[1].im - bin[0].im));
+HVT_INLINE uint64_t next_power(hvt_bin_reader *reader) {
+    const hvt_complex bin = hvt_read_windowed(reader);
+    return hvt_square(bin.re) + hvt_square(bin.im);
 }
 
 void hvt_wingbeat_add(hvt_wingbeat_spectra *spectra, size_t frame, const hvt_spectrum *spectrum,
                       int32_t floor_q16) {
-    const hvt_complex *const bins = spectrum->bins + HVT_WINGBEAT_FIRST_BIN;
+    hvt_bin_reader reader = hvt_reader_at(spectrum->bins + HVT_WINGBEAT_FIRST_BIN);
+    uint64_t *const powers = spectra->powers;
     if (frame % 2 == 0) {
-        HVT_UNROLL(2)
+        HVT_UNROLL(3)
         for (size_t bin = 0; bin < BINS; bin++) {
-            spectra->powers[bin] = windowed_power(bins + bin);
+            powers[bin] = next_power(&reader);
         }
         spectra->gain_bits = spectrum->gain_bits;
         spectra->floor_q16 = floor_q16;
@@ -38,44 +38,57 @@ void hvt_wingbeat_add(hvt_wingbeat_spectra *spectra, size_t frame, const hvt_spe
     const int gain_bits = hvt_max(spectra->gain_bits, spectrum->gain_bits);
     const int first_shift = gain_bits - spectra->gain_bits;
     const int second_shift = gain_bits - spectrum->gain_bits;
-    const int32_t least_q16 = hvt_max(floor_q16, spectra->floor_q16) + HVT_WINGBEAT_FLOOR_RISE_Q16;
-    int16_t *const pair_q8 = spectra->pairs_q8[frame / 2];
-    for (size_t bin = 0; bin < BINS; bin++) {
-        const uint64_t first = spectra->powers[bin], second = windowed_power(bins + bin);
-        const uint64_t power = first_shift == second_shift
-                                   ? first + second
-                                   : (first >> first_shift) + (second >> second_shift);
-        pair_q8[bin] =
-            (int16_t)((hvt_max(hvt_decibels_q16(power, gain_bits), least_q16) + 128) >> 8);
+    if (first_shift == second_shift) {
+        HVT_UNROLL(3)
+        for (size_t bin = 0; bin < BINS; bin++) {
+            powers[bin] += next_power(&reader);
+        }
+    } else {
+        for (size_t bin = 0; bin < BINS; bin++) {
+            powers[bin] = (powers[bin] >> first_shift) + (next_power(&reader) >> second_shift);
+        }
     }
+    hvt_decibels_q8(powers, BINS, gain_bits,
+                    hvt_max(floor_q16, spectra->floor_q16) + HVT_WINGBEAT_FLOOR_RISE_Q16,
+                    spectra->pairs_q8[frame / 2]);
 }
 
 HVT_INLINE uint16_t capped(int32_t value, int32_t cap) {
-    return (uint16_t)hvt_min(hvt_max(value, 0), cap);
+    if (HVT_RARELY(value > cap)) {
+        value = cap;
+        HVT_OPAQUE(value);
+    }
+    return (uint16_t)hvt_max(value, 0);
 }
 
-/* How far each bin stands above the mean of those around it, which are fewer at either end. With
- * `raised_q8`, a bin that lies up to so far below that mean is kept too. */
-static void take_contrast(const int16_t *levels_q8, int32_t raised_q8,
-                          hvt_wingbeat_scratch *scratch) {
-    int32_t sum_q8 = 0, count = REACH;
-    for (size_t bin = 0; bin < REACH; bin++) {
+/* `sum_q8` is that of the `count` bins around this one. */
+HVT_INLINE void cap_bin(hvt_wingbeat_scratch *scratch, size_t bin, int32_t level_q8,
+                        int32_t raised_q8, int32_t sum_q8, int32_t count) {
+    const int32_t excess_q8 = ((level_q8 + raised_q8) * count - sum_q8 + count / 2) / count;
+    scratch->capped_q8[bin][CONTRAST] = capped(excess_q8, HVT_WINGBEAT_CAP_Q8 + raised_q8);
+    scratch->capped_q8[bin][NOVELTY] =
+        capped(level_q8 - scratch->mean_q8[bin], HVT_WINGBEAT_CAP_Q8);
+}
+
+/* Takes how far each bin stands above the mean of those around it, which are fewer at either end,
+ * and above its own mean over the clip. The first is raised by `raised_q8`, and so is its cap. */
+static void cap_spectrum(const int16_t *levels_q8, int32_t raised_q8,
+                         hvt_wingbeat_scratch *scratch) {
+    int32_t sum_q8 = 0;
+    for (int bin = 0; bin < REACH; bin++) {
         sum_q8 += levels_q8[bin];
     }
-    for (size_t bin = 0; bin < BINS; bin++) {
-        if (bin + REACH < BINS) {
-            sum_q8 += levels_q8[bin + REACH];
-            count++;
-        }
-        const int32_t excess_q8 =
-            ((levels_q8[bin] + raised_q8) * count - sum_q8 + count / 2) / count;
-        scratch->capped_q8[bin][CONTRAST] = capped(excess_q8, HVT_WINGBEAT_CAP_Q8 + raised_q8);
-        scratch->capped_q8[bin][NOVELTY] =
-            capped(levels_q8[bin] - scratch->mean_q8[bin], HVT_WINGBEAT_CAP_Q8);
-        if (bin >= REACH) {
-            sum_q8 -= levels_q8[bin - REACH];
-            count--;
-        }
+    for (int bin = 0; bin <= REACH; bin++) {
+        sum_q8 += levels_q8[bin + REACH];
+        cap_bin(scratch, bin, levels_q8[bin], raised_q8, sum_q8, bin + REACH + 1);
+    }
+    for (int bin = REACH + 1; bin < BINS - REACH; bin++) {
+        sum_q8 += levels_q8[bin + REACH] - levels_q8[bin - REACH - 1];
+        cap_bin(scratch, bin, levels_q8[bin], raised_q8, sum_q8, HVT_CONTRAST_BINS);
+    }
+    for (int bin = BINS - REACH; bin < BINS; bin++) {
+        sum_q8 -= levels_q8[bin - REACH - 1];
+        cap_bin(scratch, bin, levels_q8[bin], raised_q8, sum_q8, BINS - bin + REACH);
     }
 }
 
@@ -108,11 +121,11 @@ void hvt_wingbeat_finish(const hvt_wingbeat_spectra *spectra, hvt_wingbeat_scrat
                        1) >>
                       1);
     }
-    take_contrast(scratch->mean_q8, HVT_WINGBEAT_CAP_Q8, scratch);
+    cap_spectrum(scratch->mean_q8, HVT_WINGBEAT_CAP_Q8, scratch);
     move_onto_grid(scratch);
     hvt_wingbeat_network_start(&scratch->totals, &scratch->maps);
     for (size_t pair = 0; pair < HVT_WINGBEAT_PAIRS; pair++) {
-        take_contrast(spectra->pairs_q8[pair], 0, scratch);
+        cap_spectrum(spectra->pairs_q8[pair], 0, scratch);
         move_onto_grid(scratch);
         hvt_wingbeat_network_add(&scratch->totals, pair, &scratch->maps);
     }

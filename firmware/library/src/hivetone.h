@@ -26,6 +26,7 @@
 extern "C" {
 #endif
 
+#include "analysis/hvt_pitch.h"
 #include "model/hvt_classifier.h"
 
 /* The audio must have this many samples a second. Nothing here resamples. */
@@ -51,7 +52,8 @@ const char *hivetone_class_name(const hivetone_model *model, size_t class_index)
  * make it static. */
 typedef struct {
     hvt_classifier core;
-    uint32_t worker_hz_q4;
+    hvt_pitch pitch;
+    uint32_t fixed_hz_q4;
 } hivetone_classifier;
 
 /* A name that ends in _qN holds its value times 2^N. */
@@ -66,9 +68,11 @@ typedef struct {
     bool unfamiliar;
 } hivetone_result;
 
-/* Call this first, and again after any gap in the audio. It forgets the second under way, and any
- * pitch that was set. */
+/* Call this first. It forgets everything, the workers' pitch included. */
 void hivetone_start(hivetone_classifier *classifier, const hivetone_model *model);
+
+/* Call this after a gap in the audio. It forgets only the second under way. */
+void hivetone_skip(hivetone_classifier *classifier);
 
 /* Each takes samples until the second is full, and returns how many it took. `count` may be any
  * number. A full second takes no more until its result is taken.
@@ -81,10 +85,16 @@ size_t hivetone_feed_32(hivetone_classifier *classifier, const int32_t *samples,
 /* False until a second is full. Then it fills in `result`, and begins the next second. */
 bool hivetone_take_result(hivetone_classifier *classifier, hivetone_result *result);
 
-/* A model with wingbeat features judges each flight against the pitch of the hive's workers. Set
- * that here, in Hz; `hivetone classify` measures it from a recording. With 0, or without this call,
- * the model uses the pitch that it was trained with. */
-void hivetone_set_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz);
+/* A model with wingbeat features, such as the starter, judges each flight against the pitch of the
+ * hive's workers. The classifier finds that pitch by itself once about ten clear flights have
+ * passed, and follows it. Until then it takes the model's own, and this returns 0. */
+uint16_t hivetone_found_worker_hz(const hivetone_classifier *classifier);
+
+/* Goes on from a pitch that was found earlier, as before a deep sleep. Call it after the start. */
+void hivetone_resume_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz);
+
+/* Decides with this pitch, whatever is found. 0 ends that. */
+void hivetone_fix_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz);
 
 /* True if this build computes what the Python reference does. It checks every table, and runs a
  * second of synthetic sound against stored answers. It borrows `classifier`, so call hivetone_start

@@ -106,6 +106,7 @@ def library_files(models: Sequence[Model]) -> dict[str, bytes]:
     files = read_sources(FIRMWARE / "library" / "src", "src", EVERY_SOURCE)
     files |= read_sources(FIRMWARE / "library" / "examples", "examples", "*/*.*")
     files |= core_layers("model", "dsp", prefix="src")
+    files |= read_sources(FIRMWARE / "core", "src", "analysis/hvt_pitch.[ch]")
     for name in _UNUSED:
         del files[name]
     sources = sorted(n for n in (*files, *texts) if n.startswith("src/") and n.endswith(".c"))

@@ -19,11 +19,29 @@ const char *hivetone_class_name(const hivetone_model *model, size_t class_index)
 
 void hivetone_start(hivetone_classifier *classifier, const hivetone_model *model) {
     hvt_classifier_start(&classifier->core, &model->core, NULL);
-    classifier->worker_hz_q4 = 0;
+    classifier->pitch = (hvt_pitch){.hz_q4 = 0};
+    classifier->fixed_hz_q4 = 0;
 }
 
-void hivetone_set_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz) {
-    classifier->worker_hz_q4 = 16u * worker_hz;
+void hivetone_skip(hivetone_classifier *classifier) {
+    hvt_classifier_start(&classifier->core, classifier->core.model, NULL);
+}
+
+uint16_t hivetone_found_worker_hz(const hivetone_classifier *classifier) {
+    return (uint16_t)((classifier->pitch.hz_q4 + 8) / 16);
+}
+
+void hivetone_resume_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz) {
+#if HVT_HAS_WINGBEAT
+    hvt_pitch_resume(&classifier->pitch, (uint16_t)hvt_min(16 * worker_hz, UINT16_MAX));
+#else
+    (void)classifier;
+    (void)worker_hz;
+#endif
+}
+
+void hivetone_fix_worker_hz(hivetone_classifier *classifier, uint16_t worker_hz) {
+    classifier->fixed_hz_q4 = 16u * worker_hz;
 }
 
 /* Reads whichever of `narrow` and `wide` is not NULL. */
@@ -54,7 +72,12 @@ bool hivetone_take_result(hivetone_classifier *classifier, hivetone_result *resu
     if (!hvt_classifier_full(&classifier->core)) {
         return false;
     }
-    hvt_classifier_decide(&classifier->core, classifier->worker_hz_q4, &decision);
+    const uint32_t fixed_hz_q4 = classifier->fixed_hz_q4;
+    hvt_classifier_decide(&classifier->core, fixed_hz_q4 ? fixed_hz_q4 : classifier->pitch.hz_q4,
+                          &decision);
+#if HVT_HAS_WINGBEAT
+    hvt_pitch_add(&classifier->pitch, decision.wingbeat_q15[HVT_PASSING]);
+#endif
     result->class_index = decision.output;
     result->name = hvt_class_name(model, decision.output);
     for (size_t i = 0; i < HIVETONE_MAX_CLASSES; i++) {
@@ -62,6 +85,6 @@ bool hivetone_take_result(hivetone_classifier *classifier, hivetone_result *resu
     }
     result->error_q32 = decision.error_q32;
     result->unfamiliar = decision.error_q32 > model->threshold_q32;
-    hvt_classifier_start(&classifier->core, model, NULL);
+    hivetone_skip(classifier);
     return true;
 }
