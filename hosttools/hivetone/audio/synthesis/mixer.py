@@ -109,7 +109,7 @@ class Mixer:
         return normalised(crowd)
 
     def _recorded(self) -> Sound:
-        """Return a second of a recording, a little faster or slower so that it is never the same."""
+        """Return a second of a recording, at a changed speed so that it is never the same."""
         recording = self._any(self._noises)
         speed = log_uniform(self.rng, 0.65, 1.5)
         length = int(RATE * speed) + 2
