@@ -43,11 +43,9 @@ jobs:
           key: platformio-${{ matrix.board }}-${{ hashFiles('firmware_templates/project/platformio.ini.j2') }}
       - name: Install hivetone
         run: python -m pip install -c constraints.txt .
-      - name: Train a model on synthetic flights
-        run: hivetone demo hivetone-demo
-      - name: Build
+      - name: Build with the starter
         run: |
-          hivetone generate hivetone-demo/model.json -o sensor --board "$BOARD" --uplink "$UPLINK"
+          hivetone generate starter -o sensor --board "$BOARD" --uplink "$UPLINK"
           hivetone build sensor --bundle bundle.zip
           python -m zipfile --extract bundle.zip bundle
       - uses: actions/upload-artifact@v4
@@ -58,7 +56,7 @@ jobs:
       - name: Build with battery sensing too
         if: matrix.uplink == 'none'
         run: |
-          hivetone generate hivetone-demo/model.json -o sensor --battery-sense
+          hivetone generate starter -o sensor --battery-sense
           hivetone build sensor
       - name: Show PlatformIO's output
         if: ${{ !cancelled() && hashFiles('sensor/.pio/build.log') != '' }}

@@ -124,6 +124,15 @@ def test_the_function_takes_text_and_its_result_gives_the_commands_json():
     assert hivetone.generate("a.json", "sensor").to_json() == printed
 
 
+def test_without_a_model_a_new_project_gets_the_starter_and_an_old_one_keeps_its_own():
+    result = run("generate", "-o", "new", "--json")
+    assert json.loads(result.stdout)["model_id"] == load_model("starter").id
+    assert "Not proven yet" in result.stderr
+    own = generate()["model_id"]
+    assert run_json("generate", "-o", "sensor", "--uplink", "bthome")["model_id"] == own
+    assert generate(model="starter")["model_id"] == load_model("starter").id
+
+
 def test_a_model_no_better_than_chance_needs_force():
     chance = {"held_out": {"balanced_accuracy": {"value": 0.5}}}
     save_model(random_model().model_copy(update={"training": chance}), Path("a.json"))

@@ -12,8 +12,8 @@ from hivetone.errors import InputError
 from hivetone.hardware.battery import BatteryLife, battery_life
 from hivetone.hardware.profiles import Board, Microphone, Profile, load_board, load_mic, load_parts
 from hivetone.hardware.wiring import Hardware, assemble, parse_pins
-from hivetone.model.file import Model, load_model
-from hivetone.model.readiness import check_usable
+from hivetone.model.file import STARTER, Model, load_model
+from hivetone.model.readiness import KEY, check_usable
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -55,7 +55,7 @@ class Generated(Project, Result):
 
 
 def generate(
-    model: StrPath,
+    model: StrPath | None,
     output: StrPath,
     *,
     board: StrPath | None = None,
@@ -68,15 +68,18 @@ def generate(
 ) -> Generated:
     """Write the project for a model file into `output`, or bring it up to date.
 
+    With None for `model`, a new project gets the starter and an existing one keeps its model.
     `board` and `mic` are names of shipped profiles, or TOML files. `pins` maps a wire's role to a
     printed label or a GPIO number. `uplink` is none, mqtt or bthome. What is not given stays as
     the last run had it, except that another board starts from its own pins. A model that did no
     better than chance is refused, unless `force` is set.
     """
     folder = Path(output)
-    loaded = load_model(model)
-    check_usable(loaded, force=force)
     previous = claim(folder)
+    if model is None:
+        model = folder / MODEL_FILE if previous else STARTER
+    loaded = load_model(model)
+    readiness = check_usable(loaded, force=force)
     board_profile, mic_profile = _choose_parts(board, mic, folder, previous)
     if uplink is None:
         uplink = previous.uplink if previous else "none"
@@ -109,6 +112,8 @@ def generate(
     changes = update(folder, files | user_files(folder), manifest, previous)
 
     generated = Generated(folder, loaded, hardware, manifest.environment, changes)
+    if readiness.state != "ready" and KEY in loaded.training:
+        progress.note(readiness.headline)
     for note in hardware.cautions():
         progress.note(note)
     if previous:

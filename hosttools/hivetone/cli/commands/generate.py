@@ -13,7 +13,7 @@ def _split_pins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 
 
 @click.command("generate")
-@click.argument("model", type=PATH)
+@click.argument("model", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The project.")
 @click.option(
     "--board",
@@ -50,7 +50,7 @@ def _split_pins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 @click.option("--force", is_flag=True, help="Take a model that did no better than chance.")
 @json_option
 def command(
-    model: Path,
+    model: Path | None,
     output: Path,
     board: str | None,
     mic: str | None,
@@ -62,8 +62,9 @@ def command(
 ) -> None:
     """Write a PlatformIO project that runs MODEL on an ESP32.
 
-    Run it again after retraining: it replaces only the files that it generated, and keeps the
-    board, microphone, pins and uplink unless you give them again.
+    Without MODEL, a new project gets the starter, which ships with hivetone. Run it again after
+    retraining: it replaces only the files that it generated, and keeps the model, board,
+    microphone, pins and uplink unless you give them again.
     """
     from hivetone.codegen.project import generate
 
