@@ -31,10 +31,10 @@ function showAnswers() {
 
 function describePitch({ wingbeat_hz: hz, worker_hz: workers }) {
   if (!hz) return "No flight stands out.";
-  if (!workers) return `Its wingbeat is about ${hz} Hz.`;
+  if (!workers) return `Its clearest flight has a wingbeat of about ${hz} Hz.`;
   const percent = Math.round(100 * Math.abs(hz / workers - 1));
   const place = percent < 3 ? "at" : `${percent} % ${hz < workers ? "below" : "above"}`;
-  return `Its wingbeat is about ${hz} Hz, ${place} the workers' ${workers} Hz.`;
+  return `Its clearest flight has a wingbeat of about ${hz} Hz, ${place} the workers' ${workers} Hz.`;
 }
 
 function show(index) {
