@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,21 +47,25 @@ TARGETS = {
 }
 
 Figures = dict[str, float]
-Features = NDArray[np.float64]
 
 
-def features_of(corpus: Corpus, clips: Clips) -> Features:
-    """Return all offered features of the clips as a 24-bit microphone would deliver them."""
+def features_of(corpus: Corpus, clips: Clips) -> Corpus:
+    """Return the features of the clips as a 24-bit microphone would deliver them."""
     extractor = Extractor(corpus.front_end, corpus.recipe.offered)
-    blocks = (
-        cases.resampled(block, corpus.front_end.sample_rate)
-        for block in np.array_split(clips, len(clips) // 100 + 1)
-    )
-    return np.concatenate([extractor(np.round(b * FULL_SCALE) / FULL_SCALE) for b in blocks])
+    mfcc, profiles = [], []
+    for block in np.array_split(clips, len(clips) // 100 + 1):
+        samples = np.round(cases.resampled(block, corpus.front_end.sample_rate) * FULL_SCALE)
+        analysis = extractor.analyse(samples / FULL_SCALE, profiles=bool(corpus.recipe.wingbeat))
+        mfcc.append(extractor.pool(analysis.log_mel))
+        profiles.append(np.empty(len(block)) if analysis.profiles is None else analysis.profiles)
+    blank = corpus[np.zeros(len(clips), np.intp)]
+    return replace(blank, mfcc=np.concatenate(mfcc), profiles=np.concatenate(profiles))
 
 
-def called(fitted: Fit, features: Features) -> Indices:
-    return fitted.model.network.decide(features[:, fitted.mask]).labels
+def called(fitted: Fit, clips: Corpus) -> Indices:
+    """The seconds stand alone, so the workers' pitch is the one that the model was trained at."""
+    at_own_pitch = replace(clips, worker_hz=fitted.model.worker_hz)
+    return fitted.decide(at_own_pitch, np.arange(len(clips))).labels
 
 
 class Flights:
@@ -83,7 +88,7 @@ class Flights:
             (corpus.labels == OTHER) & (cases.rms(samples)[:, 0] > SILENT_RMS)
         )
         self.kinds = np.array([sources[row].path.parent.name for row in self.noise_rows])
-        self.clean = corpus.features[self.rows]
+        self.clean = corpus[self.rows]
         self.quieter, self.louder = (features_of(corpus, flights * gain) for gain in (0.1, 10))
         self.coloured = features_of(
             corpus, cases.through_another_microphone(cases.resampled(flights, cases.BEE_RATE))
@@ -94,7 +99,7 @@ class Flights:
         ]
         self.lifeless = features_of(corpus, cases.lifeless(corpus.front_end.sample_rate, rng))
 
-    def held_out(self, fits: Sequence[Fit], features: Features) -> Indices:
+    def held_out(self, fits: Sequence[Fit], features: Corpus) -> Indices:
         """Return each second's answer from the model that did not learn its file."""
         answers = np.empty_like(self.labels)
         for fitted, fold in zip(fits, self.folds, strict=True):
@@ -133,7 +138,7 @@ class Flights:
             unquantised[fold.test] = fitted.unquantised_labels(corpus, self.rows[fold.test])
         mixed = [self.held_out(fits, features) for features in self.mixed]
         louder = self.accuracy(self.held_out(fits, self.louder), self.has_headroom)
-        noise = np.array([called(fitted, corpus.features[self.noise_rows]) for fitted in fits])
+        noise = np.array([called(fitted, corpus[self.noise_rows]) for fitted in fits])
         lifeless = np.array([called(fitted, self.lifeless) for fitted in fits])
         return {
             "clean": clean,
@@ -158,7 +163,7 @@ class Flights:
             unseen = np.isin(self.kinds, np.unique(self.kinds)[number::FOLDS])
             rows = np.union1d(self.rows[fold.train], self.noise_rows[~unseen])
             fits.append(fit(self.corpus, rows, seed=seed))
-            is_drone[unseen] = fits[-1].decide(self.corpus, self.noise_rows[unseen]).labels == DRONE
+            is_drone[unseen] = called(fits[-1], self.corpus[self.noise_rows[unseen]]) == DRONE
         return {
             "clean, other kinds as `other`": self.accuracy(self.held_out(fits, self.clean)),
             "any noise mixed in, other kinds as `other`": self.accuracy(

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 import pytest
 
+from hivetone.audio.synthesis.day import write_hive_day
 from hivetone.audio.synthetic import write_flights
 from hivetone.cli import main
 from tests.support.commands import run
@@ -48,6 +49,7 @@ def prepared(tmp_path_factory):
         files = write_flights(folder / name, seed, files=1, seconds=5)
     for minute, file in enumerate(files):
         file.rename(file.with_name(f"20270504_14{minute}000.wav"))
+    write_hive_day(folder, seconds=150)
     shutil.copy(ROOT / "tests/released/data/pulled.csv", folder / "2026.csv")
     diary = re.search(r"```csv\n(.*?)```", PAGES[str(Path("docs/report.md"))], re.DOTALL)
     (folder / "diary.csv").write_text(diary[1], "utf-8")

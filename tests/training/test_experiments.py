@@ -51,7 +51,7 @@ def test_a_recipe_file_sets_the_front_end_the_features_and_the_widths(bees, tmp_
     model = hivetone.train(bees, tmp_path / "m.json", recipe=recipe).model
     front_end, network = model.front_end, model.network
     assert (front_end.sample_rate, front_end.hop, front_end.bands) == (8000, 256, 24)
-    assert {feature.pooling for feature in model.features} == {"max"}
+    assert {getattr(feature, "pooling", "max") for feature in model.features} == {"max"}
     layers = network.encoder + network.decoder + network.head
     assert [layer.outputs for layer in layers] == [20, 6, 9, 5, 3]
     stored = model.training["arguments"]["recipe"]
@@ -75,7 +75,8 @@ def test_a_recipe_file_starts_from_its_base(tmp_path, name):
         ("frame_length = 4096", "2048"),
         ("sample_rate = 96000", "48000"),
         ("last_mfcc = 40", "0 to 39"),
-        ("poolings = []", "No features"),
+        ("poolings = []\nwingbeat = false", "No features"),
+        ("wingbeat = true\nsample_rate = 22050", "Wingbeat features need"),
         ("band = 20", "Did you mean 'bands'"),
         ("[front_end]\nbands = 20", "no sections"),
         ("bands = ", "not valid TOML"),

@@ -59,9 +59,9 @@ def test_more_features_than_clips_do_not_explain_random_labels():
 
 def test_feature_that_never_varies_is_ignored(results):
     result = results["paper"][0]
-    features = result.corpus.features.copy()
+    features = result.corpus.mfcc.copy()
     features[:, 0] = -800
-    corpus = replace(result.corpus, features=features)
+    corpus = replace(result.corpus, mfcc=features)
     network = fit(corpus, result.split.train, mask=np.arange(120) < 10).model.network
     assert network.scales[0] == 0 < network.scales[1]
 
@@ -104,8 +104,8 @@ def test_the_model_carries_the_margin_that_validation_chose(results):
     before, after = (
         net.head[-1].biases for net in (fitted.autoencoder.quantised(), fitted.model.network)
     )
-    assert before[DRONE] - after[DRONE] == pytest.approx(fitted.tradeoff.margin)
-    assert fitted.tradeoff.margin >= 0.75
+    assert before[DRONE] - after[DRONE] == pytest.approx(fitted.margin)
+    assert fitted.margin >= fitted.tradeoff.margin >= 0.75
 
 
 def test_mixing_band_powers_is_like_mixing_samples():

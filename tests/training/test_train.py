@@ -45,7 +45,7 @@ def test_silence_hiss_and_mains_hum_are_never_drones(results):
 def test_the_threshold_rejects_sounds_that_the_head_would_call_a_bee(results):
     result = results["field"][0]
     network, rng = result.model.network, np.random.default_rng(0)
-    bees = result.corpus.features[:, result.fit.mask]
+    bees = result.corpus.inputs_of(result.model, np.arange(120))
     strange = network.decide(bees + rng.normal(0, 4, bees.shape) / np.maximum(network.scales, 1e-3))
     fooled = strange.scores.argmax(axis=1) != OTHER
     assert fooled.sum() > 10
@@ -84,7 +84,9 @@ def test_quantising_keeps_the_answers(results, recipe):
     result = results[recipe][0]
     rows = np.arange(len(result.corpus.labels))
     decisions = result.fit.decide(result.corpus, rows)
-    errors, _ = result.fit.autoencoder.unquantised(result.corpus.features[:, result.fit.mask])
+    errors, _ = result.fit.autoencoder.unquantised(
+        result.corpus.inputs_of(result.model, np.arange(120))
+    )
     assert decisions.errors == pytest.approx(errors, rel=0.1, abs=1e-4)
     assert np.sum(decisions.labels != result.fit.unquantised_labels(result.corpus, rows)) <= 1
 

@@ -21,7 +21,7 @@ _ATTEMPTS = 20
 _CLOSE_ENOUGH = 0.06
 """A split is taken when every class's share of every part is this near to the one asked for."""
 
-Kind = Literal["group", "file", "run"]
+Kind = Literal["group", "file", "run", "minute"]
 Indices = NDArray[np.intp]
 
 

@@ -30,6 +30,13 @@ label_option = click.option(
     help="Read your own word as worker, drone, other, or unsure to leave it out. Repeatable.",
 )
 
+worker_hz_option = click.option(
+    "--worker-hz",
+    type=float,
+    metavar="N",
+    help="The workers' wingbeat in Hz.  [default: measured from the audio]",
+)
+
 group_by_option = click.option(
     "--group-by",
     metavar="COLUMN",

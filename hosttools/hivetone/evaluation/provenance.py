@@ -3,14 +3,15 @@
 import base64
 import hashlib
 import platform
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from hivetone.audio.splits import Indices, Origins
+from hivetone.audio.splits import Indices
 from hivetone.evaluation.baselines import PitchRule, fit_pitch_rule
 from hivetone.evaluation.descriptors import FINGERPRINT_BITS, Descriptors
 from hivetone.evaluation.leaks import Fingerprints
@@ -52,15 +53,16 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
-def data_digest(origins: Origins, seconds: NDArray[np.float64], progress: Progress) -> str:
-    """Return a SHA-256 of each clip's file content, start and class, whatever their order."""
-    files = []
-    for path in origins.files:
-        progress.advance("Taking a digest of the recordings", len(files), len(origins.files))
+def data_digest(
+    paths: Sequence[Path], labels: Iterable[tuple[int, float, str]], progress: Progress
+) -> str:
+    """Return a SHA-256 of each label's file content, time and class, whatever their order."""
+    files: list[str] = []
+    for path in paths:
+        progress.advance("Taking a digest of the recordings", len(files), len(paths))
         with path.open("rb") as file:
             files.append(hashlib.file_digest(file, "sha256").hexdigest())
-    clips = zip(origins.file, seconds, origins.labels, strict=True)
-    lines = (f"{files[n]} {at:.3f} {origins.classes.names[label]}\n" for n, at, label in clips)
+    lines = (f"{files[number]} {at_s:.3f} {name}\n" for number, at_s, name in labels)
     return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 

@@ -4,11 +4,12 @@ import math
 
 from hivetone.evaluation.assessment import HeldOut
 from hivetone.evaluation.metrics import CLIPS_PER_HOUR, Scores
-from hivetone.model.readiness import CHANCE, Readiness, no_better_than_chance
+from hivetone.model.readiness import CHANCE, Readiness, ReadinessState, no_better_than_chance
 
 LEAST_DRONES_FOUND = 0.6
 MOST_FALSE_DRONES = 0.04
 FEWEST_DRONE_SECONDS = 20
+FEWEST_TESTED_TAPS = 15
 FEWEST_OTHER_SECONDS = 120
 
 CHECK_THE_LABELS = "Check the labels, and record both bees with one microphone at one hive."
@@ -32,7 +33,7 @@ def judge(held_out: HeldOut, *, rejects_noise: bool) -> Readiness:
         reason = f"The model finds drones no better than chance. {found}"
         return Readiness(state="do not use", reason=reason, advice=(CHECK_THE_LABELS,))
     drones = scores.clips_of("drone")
-    advice = shortfalls(recall.value, false_rate, drones, scores.clips - drones)
+    advice = _shortfalls(recall.value, false_rate, drones, scores.clips - drones)
     if balanced.low <= 0.5:
         advice.append(
             f"A test on {scores.units} cannot rule out luck. Make more, separate recordings of "
@@ -42,11 +43,44 @@ def judge(held_out: HeldOut, *, rejects_noise: bool) -> Readiness:
         advice.append("The test repeats training audio. Replace the copies with new recordings.")
     if not rejects_noise:
         advice.append("This recipe calls every strange sound a drone. For a sensor, use field.")
-    state = "not proven yet" if advice else "ready"
+    state: ReadinessState = "not proven yet" if advice else "ready"
     return Readiness(state=state, reason=found, advice=tuple(advice))
 
 
-def shortfalls(found: float, false_rate: float, drones: int, others: int) -> list[str]:
+def judge_taps(held_out: HeldOut, *, beats_chance: bool, has_morning: bool) -> Readiness:
+    """In this test a drone is a tap, which is found if a drone is called shortly before it."""
+    scores = held_out.assessment.scores
+    taps, rest = scores.clips_of("drone"), scores.clips_of("worker")
+    found = scores.confusion["drone"]["drone"] / taps
+    false_rate = scores.confusion["worker"]["drone"] / rest
+    reason = (
+        f"On held-out audio it called a drone at {found * 100:.0f} % of {taps} taps, and in "
+        f"{false_rate * 100:.1f} % of the {'morning' if has_morning else 'time between taps'}."
+    )
+    # A handful of taps cannot beat chance even when most are found.
+    if not beats_chance and found < LEAST_DRONES_FOUND:
+        advice = [
+            "Check that the taps belong to these recordings, and put the microphone within a "
+            "hand's width of the entrance. Then watch and tap for longer."
+        ]
+        reason = f"The model finds the taps no better than chance. {reason}"
+        return Readiness(state="do not use", reason=reason, advice=tuple(advice))
+    advice = _shortfalls(found, false_rate if has_morning else 0, FEWEST_DRONE_SECONDS, rest)
+    if taps < FEWEST_TESTED_TAPS or not beats_chance:
+        advice.append(
+            f"{taps} held-out taps cannot rule out luck. Watch and tap for longer: aim for a "
+            "hundred taps in all."
+        )
+    if not has_morning:
+        advice.append(
+            "Without a morning, the rate of false drones is a guess. Record twenty minutes before "
+            "11 o'clock, in files that are named by their start time, such as 20270510_090000.wav."
+        )
+    state: ReadinessState = "not proven yet" if advice else "ready"
+    return Readiness(state=state, reason=reason, advice=tuple(advice))
+
+
+def _shortfalls(found: float, false_rate: float, drones: int, others: int) -> list[str]:
     """Return what to record, given two shares and the seconds that each was measured on."""
     advice = []
     if found < LEAST_DRONES_FOUND:

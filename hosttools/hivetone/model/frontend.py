@@ -65,7 +65,7 @@ class Extractor:
         projection = np.zeros((len(poolings), front_end.bands, len(features)))
         for column, feature in mfcc.items():
             projection[poolings.index(feature.pooling), :, column] = dct[feature.coefficient]
-        self._projection = projection.reshape(-1, len(features))
+        self._projection = projection.reshape(len(poolings) * front_end.bands, len(features))
 
     @classmethod
     def of(cls, model: Model) -> Self:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins
 from hivetone.evaluation.descriptors import SPECTRUM_BANDS, SPECTRUM_STEP_HZ, Descriptors
-from hivetone.model.definition import Feature
+from hivetone.model.definition import AnyFeature, Feature
 from hivetone.reports.page import COLOURS, embed, new_figure
 
 if TYPE_CHECKING:
@@ -21,7 +21,12 @@ INK, FAINT, GREEN = "#22201c", "#8a857a", "#2a7d62"
 POOLING_NAMES = {"mean": "mean", "max": "maximum", "delta": "delta", "delta2": "delta-delta"}
 
 _OWN_COLOURS = ("#b3261e", GREEN, "#7b4fa3", "#0b8aa0", "#a8527f")
-POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN, *_OWN_COLOURS[2:])
+POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN, *_OWN_COLOURS[2:], INK)
+_TITLES = {
+    "passing": "passing flights, in steps of 2.3 % from the workers",
+    "steady": "steady flight, in steps from the workers",
+    "hovering": "hovering, in steps from 84 Hz",
+}
 _MOST_SPECTRA = 4000
 
 
@@ -70,23 +75,22 @@ def spectra(descriptors: Descriptors, origins: Origins) -> Markup:
     return embed(figure, "The spectrum of each class")
 
 
-def feature_map(masks: Mapping[str, NDArray[np.bool_]], offered: Sequence[Feature]) -> Markup:
+def feature_map(masks: Mapping[str, NDArray[np.bool_]], offered: Sequence[AnyFeature]) -> Markup:
     """Draw one row of cells for each named mask, in a panel for each pooling."""
     poolings = by_pooling(offered)
-    figure = new_figure(0.5 + len(poolings) * (0.35 + 0.15 * len(masks)))
-    panels = figure.subplots(len(poolings), sharex=True, squeeze=False)[:, 0]
+    figure = new_figure(0.5 + len(poolings) * (0.55 + 0.15 * len(masks)))
+    panels = figure.subplots(len(poolings), squeeze=False)[:, 0]
     for axes, colour, name in zip(panels, POOLING_COLOURS, poolings, strict=False):
         for row, mask in enumerate(masks.values()):
-            cells = [offered[column].coefficient for column in poolings[name]]
+            cells = [_place(offered[column]) for column in poolings[name]]
             fills = np.where(mask[poolings[name]], colour, "#eeeae0")
             axes.broken_barh([(cell - 0.42, 0.84) for cell in cells], (row - 0.42, 0.84), fc=fills)
         axes.set_yticks(range(len(masks)), list(masks), fontsize=8)
         axes.set_ylim(len(masks) - 0.5, -0.5)
         axes.margins(x=0.005)
-        axes.set_title(name, loc="left", fontsize=10, pad=3)
+        axes.set_title(_TITLES.get(name, name), loc="left", fontsize=10, pad=3)
         axes.tick_params(left=False)
         axes.spines[:].set_visible(False)
-    panels[-1].set_xlabel("MFCC")
     return embed(figure, "A map of the features that are kept")
 
 
@@ -116,8 +120,16 @@ def draw_confusion(
     axes.spines[:].set_visible(False)
 
 
-def by_pooling(offered: Sequence[Feature]) -> dict[str, list[int]]:
+def by_pooling(offered: Sequence[AnyFeature]) -> dict[str, list[int]]:
     columns: dict[str, list[int]] = {}
     for column, feature in enumerate(offered):
-        columns.setdefault(POOLING_NAMES[feature.pooling], []).append(column)
+        if isinstance(feature, Feature):
+            name = f"MFCC {POOLING_NAMES[feature.pooling]}"
+        else:
+            name = feature.output if feature.centred else "hovering"
+        columns.setdefault(name, []).append(column)
     return columns
+
+
+def _place(feature: AnyFeature) -> int:
+    return feature.coefficient if isinstance(feature, Feature) else feature.step

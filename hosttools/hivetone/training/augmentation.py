@@ -1,6 +1,4 @@
-"""Training examples for outdoors: the recorded clips, as they might sound at other places."""
-
-from dataclasses import dataclass
+"""The MFCC of the recorded clips as they might sound at other places, and of other sounds."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +28,6 @@ DISGUISED_SHARE = 0.15
 _SMOOTH_COEFFICIENTS = 6
 
 
-@dataclass(frozen=True)
-class Examples:
-    features: NDArray[np.float32]
-    labels: Indices
-
-
 def _loudest_frame(clips: Power) -> Indices:
     return np.asarray(clips.sum(axis=2).argmax(axis=1)[:, None])
 
@@ -50,15 +42,15 @@ class Augmenter:
         self._smoothing = smooth.T @ smooth
         self._frames = np.arange(corpus.front_end.frames)
 
-    def examples(self, rows: Indices, blocks: int) -> Examples:
-        """Return `blocks` times a block of each class that `rows` hold, and two of other sounds."""
-        of_class = [rows[self._corpus.labels[rows] == n] for n in range(len(self._corpus.classes))]
+    def mfcc(self, of_class: list[Indices], own: list[int], blocks: int) -> NDArray[np.float32]:
+        """Return `blocks` times a block of workers, drones and each of `own`, and two of others.
+
+        `of_class` has the rows of each class.
+        """
         workers, drones, others = of_class[WORKER], of_class[DRONE], of_class[OTHER]
-        own = [label for label in range(OTHER + 1, len(of_class)) if len(of_class[label])]
         flights = np.concatenate([workers, drones, *(of_class[label] for label in own)])
-        labels = np.repeat([WORKER, DRONE, *own, OTHER, OTHER], BLOCK)
-        shape = (blocks, len(labels) // BLOCK, BLOCK, len(self._corpus.recipe.offered))
-        features = np.empty(shape, np.float32)
+        offered = len(self._corpus.recipe.offered)
+        features = np.empty((blocks, 4 + len(own), BLOCK, offered), np.float32)
         for block in features:
             noises = self._others(others), self._others(others)
             made = (
@@ -71,7 +63,7 @@ class Augmenter:
                 power *= self._sounds.colouring(BLOCK, COLOURING_DB)
                 part[:] = self._extractor.pool(floored_db(power))
             block[-1, 0] = 0  # Digital silence.
-        return Examples(features.reshape(blocks * len(labels), -1), np.tile(labels, blocks))
+        return features.reshape(-1, offered)
 
     def _some(self, share: float) -> Indices:
         return self._rng.choice(BLOCK, max(1, round(BLOCK * share)), replace=False)

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache, cached_property
 from itertools import groupby, pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import joblib
@@ -15,13 +17,18 @@ from threadpoolctl import threadpool_limits
 
 from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Clips, UnusableAudio, probe, read_clips
 from hivetone.audio.splits import Indices, Origins
+from hivetone.audio.start_times import read_starts
+from hivetone.classifying.worker_pitch import check_worker_hz, pitches_of
 from hivetone.dataset.groups import origins_of
 from hivetone.dataset.labels import Dataset, Labelled, load_labelled
 from hivetone.errors import InputError
 from hivetone.evaluation.descriptors import DESCRIPTORS, Descriptors, measure_descriptors
-from hivetone.model.classes import OTHER, Classes
-from hivetone.model.definition import FrontEnd
-from hivetone.model.frontend import Extractor
+from hivetone.model.classes import OTHER, WORKER, Classes
+from hivetone.model.definition import WINGBEAT_OUTPUTS, FrontEnd
+from hivetone.model.file import Model
+from hivetone.model.frontend import Extractor, Floats
+from hivetone.model.pitch import USUAL_WORKER_HZ, evidence, wingbeat_features, worker_pitch
+from hivetone.model.wingbeat import PITCHES, PITCHES_HZ
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.training.recipe_files import find_recipe
@@ -32,6 +39,7 @@ if TYPE_CHECKING:
 
 _STEPS_PER_DB = 64
 _MOST_THREADS = 8
+_SECONDS_FOR_OWN_PITCH = 60
 _SILENCE_DB = -180
 """Per hertz; far under the noise of any microphone."""
 
@@ -51,20 +59,24 @@ class Corpus:
     second: NDArray[np.float64]
     """Where the clip starts in its file."""
     origins: Origins
-    features: NDArray[np.float64]
+    mfcc: NDArray[np.float64]
     """All that the recipe offers."""
+    profiles: NDArray[np.float32]
+    """Wingbeat profiles, shaped (clips, outputs, pitches); empty unless the recipe reads them."""
     descriptors: Descriptors
     bands_q6: NDArray[np.int16]
     """Band energies, shaped (clips, frames, bands); no frames unless the recipe mixes clips."""
     skipped: list[UnusableAudio]
+    worker_hz: float | None = None
+    """The workers' pitch, where it is given and not measured."""
 
     def __len__(self) -> int:
-        return len(self.features)
+        return len(self.second)
 
     def __getitem__(self, rows: Any) -> Self:
         # scikit-learn asks for `corpus[rows, ...]`.
         rows = rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows
-        arrays = ("recording", "second", "origins", "features", "descriptors", "bands_q6")
+        arrays = ("recording", "second", "origins", "mfcc", "profiles", "descriptors", "bands_q6")
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -72,7 +84,60 @@ class Corpus:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.features.shape
+        return len(self), len(self.recipe.inputs)
+
+    @cached_property
+    def features(self) -> NDArray[np.float64]:
+        """The MFCC, and then the wingbeat features around the pitch of these workers."""
+        rows = np.arange(len(self))
+        return self.inputs(rows, self.worker_pitches(rows)[1])
+
+    def inputs(self, rows: Indices, pitches_hz: Floats) -> NDArray[np.float64]:
+        """Return all offered features of some rows, given the workers' pitch for every row."""
+        if not self.recipe.wingbeat:
+            return self.mfcc[rows]
+        wingbeat = wingbeat_features(self.profiles[rows], self.recipe.wingbeat, pitches_hz[rows])
+        return np.hstack([self.mfcc[rows], wingbeat])
+
+    def inputs_of(self, model: Model, rows: Indices) -> NDArray[np.float64]:
+        """Return what `classify` would give a model for some rows. Their labels play no part."""
+        pitches_hz = np.full(len(self), self.worker_hz or model.worker_hz)
+        if model.uses_wingbeat and not self.worker_hz:
+            files = self._rows_by_file
+            heard = ((path, self._starts[path], self.profiles[own]) for path, own in files.items())
+            pitches_hz[np.concatenate(list(files.values()))] = pitches_of(model, heard)
+        columns = [self.recipe.inputs.index(feature) for feature in model.features]
+        return self.inputs(rows, pitches_hz)[:, columns]
+
+    def worker_pitches(self, rows: Indices) -> tuple[float, NDArray[np.float64]]:
+        """Return the pitch of the workers among `rows`, and for every clip that of its own file.
+
+        The weather moves the pitch, but only a file with a minute of workers can show that.
+        """
+        if self.worker_hz or not self.recipe.wingbeat:
+            hive_hz = self.worker_hz or USUAL_WORKER_HZ
+            return hive_hz, np.full(len(self), hive_hz)
+        workers = np.isin(np.arange(len(self)), rows) & (self.labels == WORKER)
+        hive_hz = round(worker_pitch(evidence(self.profiles[workers])) or USUAL_WORKER_HZ, 1)
+        pitches_hz = np.full(len(self), hive_hz)
+        for own in self._rows_by_file.values():
+            if len(heard := own[workers[own]]) >= _SECONDS_FOR_OWN_PITCH:
+                pitches_hz[own] = worker_pitch(evidence(self.profiles[heard]), hive_hz) or hive_hz
+        return hive_hz, pitches_hz
+
+    @cached_property
+    def _rows_by_file(self) -> dict[Path, Indices]:
+        order = np.argsort(self.origins.file, kind="stable")
+        files, firsts = np.unique(self.origins.file[order], return_index=True)
+        paths = (self.origins.files[file] for file in files)
+        return dict(zip(paths, np.split(order, firsts[1:]), strict=True))
+
+    @cached_property
+    def _starts(self) -> dict[Path, datetime | None]:
+        return read_starts(list(self._rows_by_file))
+
+    def relabelled(self, labels: Indices) -> Self:
+        return replace(self, origins=replace(self.origins, labels=labels))
 
     @property
     def classes(self) -> Classes:
@@ -94,7 +159,12 @@ class Corpus:
 
     @property
     def feature_names(self) -> list[str]:
-        return [f"mfcc_{each.pooling}_{each.coefficient}" for each in self.recipe.offered]
+        return [f"mfcc_{each.pooling}_{each.coefficient}" for each in self.recipe.offered] + [
+            f"wingbeat_{each.output}_{each.step:+}"
+            if each.centred
+            else f"wingbeat_{each.output}_{PITCHES_HZ[each.step]:.0f}_hz"
+            for each in self.recipe.wingbeat
+        ]
 
     def to_frame(self) -> "pl.DataFrame":
         """Return a row for each clip: its file, second, label and group, and then its features."""
@@ -135,6 +205,7 @@ def extract(
     dataset: Dataset | StrPaths,
     recipe: Recipe | StrPath = "field",
     *,
+    worker_hz: float | None = None,
     top_hz: float = 0.0,
     progress: Progress = QUIET,
 ) -> Corpus:
@@ -143,11 +214,13 @@ def extract(
     A file whose sample rate cannot hold `top_hz` is one of those. Otherwise it lowers the bands.
     """
     recipe = find_recipe(recipe)
+    check_worker_hz(worker_hz)
     if not isinstance(dataset, Dataset):
         dataset = load_labelled(as_paths(dataset))
     usable, skipped = _probe_all(dataset.recordings, top_hz, progress)
     while True:
         corpus = _blank_corpus(usable, skipped, recipe, dataset.classes, progress)
+        corpus = replace(corpus, worker_hz=worker_hz)
         damaged = {error.path: error for error in _fill(corpus, progress)}
         if not damaged:
             return corpus
@@ -213,7 +286,10 @@ def _blank_corpus(
         recording=recording,
         second=np.array([start for own in starts for start in own], np.float64),
         origins=origins_of(recordings, recording, classes),
-        features=np.empty((clips, len(recipe.offered))),
+        mfcc=np.empty((clips, len(recipe.offered))),
+        profiles=np.empty(
+            (clips, len(WINGBEAT_OUTPUTS), PITCHES if recipe.wingbeat else 0), np.float32
+        ),
         descriptors=np.empty(clips, DESCRIPTORS),
         bands_q6=np.empty((clips, frames, front_end.bands), np.int16),
         skipped=skipped,
@@ -231,8 +307,11 @@ def _fill(corpus: Corpus, progress: Progress) -> list[UnusableAudio]:
     stopping = threading.Event()
 
     def store(rows: Indices, clips: Clips) -> None:
-        log_mel = extractor.log_mel(clips)
-        corpus.features[rows] = extractor.pool(log_mel)
+        analysis = extractor.analyse(clips, profiles=bool(corpus.recipe.wingbeat))
+        log_mel = analysis.log_mel
+        corpus.mfcc[rows] = extractor.pool(log_mel)
+        if analysis.profiles is not None:
+            corpus.profiles[rows] = analysis.profiles
         follows = np.diff(corpus.second[rows], prepend=np.nan) == 1
         follows &= np.diff(file_of_row[rows], prepend=-1) == 0
         corpus.descriptors[rows] = measure_descriptors(clips, rate, follows)

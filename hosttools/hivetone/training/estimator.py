@@ -37,9 +37,8 @@ class BeeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "number from 0. Pass the corpus's label_names."
             )
         corpus = replace(
-            corpus,
+            corpus.relabelled(matches.argmax(axis=1)),
             recipe=corpus.recipe.selecting(self.alpha, self.features),
-            origins=replace(corpus.origins, labels=matches.argmax(axis=1)),
         )
         self.fit_ = fit(corpus, np.arange(len(corpus)), seed=self.seed)
         self.model_ = self.fit_.model

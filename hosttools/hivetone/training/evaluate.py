@@ -23,7 +23,7 @@ from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
 from hivetone.training.corpus import Corpus, extract
-from hivetone.training.recipes import PAPER
+from hivetone.training.recipes import only_features
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ def evaluate(
     against: StrPath | None = None,
     group_by: str | None = None,
     labels: Mapping[str, str] | None = None,
+    worker_hz: float | None = None,
     progress: Progress = QUIET,
 ) -> Evaluation:
     """Score every labelled second. With `against`, on the seconds that both models can use."""
@@ -107,7 +108,7 @@ def evaluate(
     dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels, classes=classes)
     for note in dataset.left_out_notes():
         progress.note(note)
-    corpus, features = _read(dataset, models, progress)
+    corpus, features = _read(dataset, models, worker_hz, progress)
     corpus.note_muted(progress)
     progress.advance("Scoring")
     origins, descriptors = corpus.origins, corpus.descriptors
@@ -139,7 +140,7 @@ def evaluate(
 
 
 def _read(
-    dataset: Dataset, models: list[Model], progress: Progress
+    dataset: Dataset, models: list[Model], worker_hz: float | None, progress: Progress
 ) -> tuple[Corpus, list[NDArray[np.float64]]]:
     """Return each model's features for the same clips. Models of one front end share a pass."""
     top_hz = max(model.front_end.high_hz for model in models)
@@ -147,12 +148,16 @@ def _read(
     corpora: list[Corpus] = []
     for front_end in dict.fromkeys(model.front_end for model in models):
         alike = [model for model in models if model.front_end == front_end]
-        offered = tuple(dict.fromkeys(feature for model in alike for feature in model.features))
-        # With no head, the corpus keeps the features alone.
-        recipe = replace(PAPER, front_end=front_end, offered=offered)
-        corpus = extract(dataset, recipe, top_hz=top_hz, progress=progress)
+        wanted = dict.fromkeys(feature for model in alike for feature in model.features)
+        corpus = extract(
+            dataset,
+            only_features(front_end, wanted),
+            worker_hz=worker_hz,
+            top_hz=top_hz,
+            progress=progress,
+        )
         for model in alike:
-            features[model.id] = corpus.features[:, [offered.index(f) for f in model.features]]
+            features[model.id] = corpus.inputs_of(model, np.arange(len(corpus)))
         corpora.append(corpus)
         unusable = {error.path for error in corpus.skipped}
         usable = [labelled for labelled in dataset.recordings if labelled.path not in unusable]

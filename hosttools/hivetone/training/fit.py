@@ -1,6 +1,7 @@
 """From some clips of a corpus to a quantised model. Nothing here sees any other clip."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,12 +12,17 @@ from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.file import Model
 from hivetone.model.frontend import Floats
 from hivetone.model.network import MAX_SCALE, Decisions, Network
+from hivetone.model.pitch import USUAL_WORKER_HZ
+from hivetone.model.wingbeat import wingbeat_network
 from hivetone.progress import QUIET, Progress
-from hivetone.training.augmentation import Augmenter
 from hivetone.training.autoencoder import Autoencoder, LearningSchedule
 from hivetone.training.corpus import Corpus
+from hivetone.training.examples import ExampleMaker
 from hivetone.training.operating_point import (
+    FALSE_DRONES,
+    LEAST_MARGIN,
     TradeOff,
+    capping_margin,
     error_threshold,
     trade_off,
     with_operating_point,
@@ -35,6 +41,10 @@ _ROUNDS = ((400, 1.5e-2), (1200, 1.2e-2))
 _DECAY = 0.6
 _JITTER = {"mean": 0.2, "max": 0.8}
 """Noise on the scaled features. A maximum gets more, because a single frame decides it."""
+_WINGBEAT_JITTER = 0.7
+_LEAST_WINGBEAT_SPREAD = 0.15
+"""A pitch at which little flew in training must not be magnified into a signal."""
+_EFFORT_WITHOUT_MFCC = 0.5
 _OTHER_LEAD = 1.5
 _LEAD_WITH_RECORDED_OTHER = 4.0
 """A user who recorded noise has a noisy site, so the model is made stricter there."""
@@ -47,8 +57,11 @@ _LASSO_EXAMPLES = 10_000
 class Fit:
     model: Model
     selection: Selection
-    tradeoff: TradeOff | None
     autoencoder: Autoencoder
+    tradeoff: TradeOff | None = None
+    """On validation examples, where those helped to choose the margin."""
+    margin: float = 0.0
+    """The lead that the drone's score needs."""
 
     @property
     def mask(self) -> Mask:
@@ -56,12 +69,12 @@ class Fit:
         return self.selection.mask
 
     def decide(self, corpus: Corpus, rows: Indices) -> Decisions:
-        return self.model.network.decide(corpus.features[rows][:, self.mask])
+        return self.model.network.decide(corpus.inputs_of(self.model, rows))
 
     def unquantised_labels(self, corpus: Corpus, rows: Indices) -> Indices:
-        errors, scores = self.autoencoder.unquantised(corpus.features[rows][:, self.mask])
-        if self.tradeoff:
-            scores[:, DRONE] -= self.tradeoff.margins[self.tradeoff.chosen]
+        errors, scores = self.autoencoder.unquantised(corpus.inputs_of(self.model, rows))
+        if self.margin:
+            scores[:, DRONE] -= self.margin
         return self.model.network.labels_for(errors, scores)
 
 
@@ -71,9 +84,15 @@ def fit(
     *,
     seed: int = 0,
     mask: Mask | None = None,
+    control: Indices | None = None,
+    false_drones: float = FALSE_DRONES,
     progress: Progress = QUIET,
 ) -> Fit:
-    """Train on the clips at `rows`. Without a `mask`, the LASSO chooses the features."""
+    """Train on the clips at `rows`. Without a `mask`, the LASSO chooses the features.
+
+    A model with a head calls at most the share `false_drones` of the `control` clips drone. Those
+    are by default all that have another label.
+    """
     rng = np.random.default_rng(seed)
     rows = rows[~corpus.muted[rows]]
     needed = (WORKER,) if mask is not None and not corpus.recipe.head else (WORKER, DRONE)
@@ -86,24 +105,43 @@ def fit(
             )
     with threadpool_limits(1):
         progress.advance("Selecting features")
-        if mask is not None:
-            given: Selection | None = Selection(mask, {}, {})
-        else:
+        hive_hz, pitches_hz = corpus.worker_pitches(rows)
+        selection = None if mask is None else Selection(mask, {}, {})
+        if selection is None:
             bees = rows[corpus.labels[rows] < OTHER]
-            recorded = corpus.features[bees], corpus.labels[bees] == DRONE
-            path = lasso_path(*recorded)
-            if not (path.kept[path.best()] or corpus.recipe.alpha or corpus.recipe.features):
-                raise InputError(
-                    "The LASSO kept no feature: nothing in the training audio tells the drones "
-                    "from the workers. Check that the labels are right, and that the recordings "
-                    "are not silent or copies of each other."
-                )
-            given = (
-                None if corpus.recipe.head else _selected(corpus, {DRONE_AGAINST_WORKER: recorded})
-            )
-        if given and not corpus.recipe.head:
-            return _fit_on_workers(corpus, rows, given, rng, progress)
-        return _fit_with_head(corpus, rows, given, rng, progress)
+            recorded = corpus.inputs(bees, pitches_hz), corpus.labels[bees] == DRONE
+            _check_bees_differ(corpus, *recorded)
+            if not corpus.recipe.head:
+                selection = _selected(corpus, {DRONE_AGAINST_WORKER: recorded})
+        if selection and not corpus.recipe.head:
+            return _fit_on_workers(corpus, rows, selection, rng, progress)
+        maker = ExampleMaker(corpus, rows, pitches_hz, rng)
+        selection, autoencoder, threshold, tradeoff = _fit_with_head(
+            corpus, rows, maker, selection, rng, progress
+        )
+        network = autoencoder.quantised()
+        control = rows[corpus.labels[rows] != DRONE] if control is None else control
+        heard = network.decide(corpus.inputs(control, pitches_hz)[:, selection.mask])
+    # MFCC can be learned by heart, and then only validation shows how often they will be wrong.
+    validated = tradeoff if maker.trust[DRONE].mfcc else None
+    margin = max(
+        validated.margin if validated else LEAST_MARGIN, capping_margin(heard, false_drones)
+    )
+    network = with_operating_point(network, threshold, margin)
+    model = _model(corpus, selection.mask, network, hive_hz)
+    return Fit(model, selection, autoencoder, validated, margin)
+
+
+def _check_bees_differ(corpus: Corpus, features: Floats, is_drone: Mask) -> None:
+    if corpus.recipe.alpha or corpus.recipe.features:
+        return
+    path = lasso_path(features, is_drone)
+    if not path.kept[path.best()]:
+        raise InputError(
+            "The LASSO kept no feature: nothing in the training audio tells the drones from the "
+            "workers. Check that the labels are right, and that the recordings are not silent or "
+            "copies of each other."
+        )
 
 
 def _selected(corpus: Corpus, problems: dict[str, tuple[Floats, Mask]]) -> Selection:
@@ -113,10 +151,15 @@ def _selected(corpus: Corpus, problems: dict[str, tuple[Floats, Mask]]) -> Selec
     return selection
 
 
-def _model(corpus: Corpus, mask: Mask, network: Network) -> Model:
-    features = tuple(corpus.recipe.offered[index] for index in np.flatnonzero(mask))
+def _model(corpus: Corpus, mask: Mask, network: Network, hive_hz: float = USUAL_WORKER_HZ) -> Model:
+    uses_wingbeat = mask[len(corpus.recipe.offered) :].any()
     return Model(
-        recipe=corpus.recipe.name, front_end=corpus.front_end, features=features, network=network
+        recipe=corpus.recipe.name,
+        front_end=corpus.front_end,
+        features=tuple(compress(corpus.recipe.inputs, mask)),
+        network=network,
+        wingbeat_id=wingbeat_network().id if uses_wingbeat else None,
+        worker_hz=hive_hz if uses_wingbeat else USUAL_WORKER_HZ,
     )
 
 
@@ -131,8 +174,7 @@ def _fit_on_workers(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Fit:
-    mask = selection.mask
-    workers = corpus.features[rows[corpus.labels[rows] == WORKER]][:, mask]
+    workers = corpus.mfcc[rows[corpus.labels[rows] == WORKER]][:, selection.mask]
     autoencoder = Autoencoder(
         corpus.recipe, workers.min(axis=0), _scales(np.ptp(workers, axis=0)), rng
     )
@@ -146,36 +188,45 @@ def _fit_on_workers(
     network = autoencoder.quantised()
     errors = network.decide(workers).errors
     network = with_operating_point(network, errors.mean() + errors.std())
-    return Fit(_model(corpus, mask, network), selection, None, autoencoder)
+    return Fit(_model(corpus, selection.mask, network), selection, autoencoder)
 
 
 def _fit_with_head(
     corpus: Corpus,
     rows: Indices,
+    maker: ExampleMaker,
     selection: Selection | None,
     rng: np.random.Generator,
     progress: Progress,
-) -> Fit:
-    """Learn without the validation audio, choose the operating point on it, then learn it too."""
+) -> tuple[Selection, Autoencoder, float, TradeOff]:
+    """Learn without the validation audio, find the threshold on it, then learn it too."""
     effort = float(np.clip(len(rows) / _CLIPS_FOR_FULL_EFFORT, _LEAST_EFFORT, 1))
+    effort = effort if maker.uses_mfcc else _EFFORT_WITHOUT_MFCC
     learning, validation = _set_aside_validation(corpus, rows, rng)
     progress.advance("Mixing the recordings with noise")
-    augmenter = Augmenter(corpus, rng)
-    examples = augmenter.examples(learning, round(_BLOCKS * effort * (1 - _VALIDATION_SHARE)))
-    checks = augmenter.examples(validation, round(_BLOCKS * effort * _VALIDATION_SHARE))
-    jitter = np.array([_JITTER[feature.pooling] for feature in corpus.recipe.offered])
+    examples = maker.examples(learning, round(_BLOCKS * effort * (1 - _VALIDATION_SHARE)))
+    checks = maker.examples(validation, round(_BLOCKS * effort * _VALIDATION_SHARE))
+    recipe = corpus.recipe
+    jitter = np.array(
+        [_JITTER.get(each.pooling, _JITTER["max"]) for each in recipe.offered]
+        + [_WINGBEAT_JITTER] * len(recipe.wingbeat)
+    )
+    spread = examples.features.std(axis=0)
+    wingbeat = spread[len(recipe.offered) :]
+    wingbeat[wingbeat > 0] = np.maximum(wingbeat[wingbeat > 0], _LEAST_WINGBEAT_SPREAD)
     if selection is None:
         # The LASSO sees the same noise as the network, so it skips features that the noise hides.
         sample: Floats = examples.features[:_LASSO_EXAMPLES]
-        sample = sample + rng.normal(0, jitter * sample.std(axis=0), sample.shape)
+        sample = sample + rng.normal(0, jitter * spread, sample.shape)
         selection = _selected(corpus, _problems(sample, examples.labels[:_LASSO_EXAMPLES], corpus))
 
     mask = selection.mask
     features = examples.features[:, mask]
     autoencoder = Autoencoder(
-        corpus.recipe, features.mean(axis=0), _scales(features.std(axis=0)), rng, corpus.classes
+        recipe, features.mean(axis=0), _scales(spread[mask]), rng, corpus.classes
     )
     lead = _LEAD_WITH_RECORDED_OTHER if OTHER in corpus.labels[rows] else _OTHER_LEAD
+    lead = lead if maker.uses_mfcc else 0.0
     first, second = (
         LearningSchedule(round(steps * effort), 512, rate, _DECAY, jitter[mask], lead)
         for steps, rate in _ROUNDS
@@ -193,9 +244,7 @@ def _fit_with_head(
         second,
         lambda step: progress.advance("Training", first.steps + step, total),
     )
-    margin = tradeoff.margins[tradeoff.chosen]
-    network = with_operating_point(autoencoder.quantised(), threshold, margin)
-    return Fit(_model(corpus, mask, network), selection, tradeoff, autoencoder)
+    return selection, autoencoder, threshold, tradeoff
 
 
 def _problems(features: Floats, labels: Indices, corpus: Corpus) -> dict[str, tuple[Floats, Mask]]:

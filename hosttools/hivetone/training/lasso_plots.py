@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from hivetone.model.definition import Feature
+from hivetone.model.definition import AnyFeature
 from hivetone.reports.page import COLOURS, embed, new_figure
 from hivetone.reports.plots import INK, POOLING_COLOURS, by_pooling, legend_above
 from hivetone.training.selection import LassoPath
 
 
-def coefficient_paths(path: LassoPath, offered: Sequence[Feature], chosen: int | None) -> Markup:
+def coefficient_paths(path: LassoPath, offered: Sequence[AnyFeature], chosen: int | None) -> Markup:
     figure = new_figure()
     axes = figure.subplots()
     for colour, (name, columns) in zip(POOLING_COLOURS, by_pooling(offered).items(), strict=False):

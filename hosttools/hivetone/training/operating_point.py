@@ -12,6 +12,9 @@ from hivetone.model.network import Decisions, Network
 MARGINS = np.linspace(-2, 6, 33)
 LEAST_MARGIN = 0.75
 
+FALSE_DRONES = 0.022
+"""The most that may be called `drone` of the recorded seconds that hold none."""
+
 REJECTED_BEES = 0.001
 """The share of validation flights whose reconstruction error lies above the threshold."""
 
@@ -36,12 +39,21 @@ def error_threshold(decisions: Decisions, labels: NDArray[np.intp]) -> float:
 
 
 def trade_off(decisions: Decisions, labels: NDArray[np.intp], threshold: float) -> TradeOff:
-    lead = decisions.scores[:, DRONE] - np.delete(decisions.scores, DRONE, axis=1).max(axis=1)
-    called = (lead > MARGINS[:, None]) & (decisions.errors <= threshold)
+    called = (_lead(decisions) > MARGINS[:, None]) & (decisions.errors <= threshold)
     recall = called[:, labels == DRONE].mean(axis=1)
     false_rate = called[:, labels != DRONE].mean(axis=1)
     cost = np.where(MARGINS >= LEAST_MARGIN, FALSE_DRONE_COST * false_rate - recall, np.inf)
     return TradeOff(MARGINS, recall, false_rate, int(cost.argmin()))
+
+
+def capping_margin(decisions: Decisions, share: float) -> float:
+    """Return the margin at which `share` of these seconds, none of them drones, are called one."""
+    return float(np.quantile(_lead(decisions), 1 - share, method="higher"))
+
+
+def _lead(decisions: Decisions) -> NDArray[np.float64]:
+    rivals = np.delete(decisions.scores, DRONE, axis=1)
+    return np.asarray(decisions.scores[:, DRONE] - rivals.max(axis=1))
 
 
 def with_operating_point(network: Network, threshold: float, margin: float = 0.0) -> Network:

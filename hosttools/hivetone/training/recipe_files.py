@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hivetone.errors import InputError, did_you_mean, first_problem
 from hivetone.model.definition import USABLE_BAND, FrontEnd, Pooling
 from hivetone.model.limits import check_device_can_run
+from hivetone.model.wingbeat import has_wingbeat
 from hivetone.paths import StrPath
 from hivetone.tables import read_text
 from hivetone.training.recipes import RECIPES, Recipe, Shape, mfcc
@@ -34,6 +35,7 @@ class _Settings(BaseModel):
     poolings: list[Pooling] | None = None
     first_mfcc: Annotated[int, Field(ge=0)] | None = None
     last_mfcc: Annotated[int, Field(ge=0)] | None = None
+    wingbeat: bool | None = None
     most_features: Annotated[int, Field(ge=1)] | None = None
     alpha: float | None = None
     features: int | None = None
@@ -98,7 +100,14 @@ def _changed(settings: _Settings) -> Recipe:
             f"MFCC {first} to {last} are asked for, and {front_end.bands} bands give 0 to "
             f"{front_end.bands - 1}. Change first_mfcc or last_mfcc."
         )
-    if not (offered := mfcc(dict.fromkeys(given["poolings"]), range(first, last + 1))):
+    offered = mfcc(dict.fromkeys(given["poolings"]), range(first, last + 1))
+    if settings.wingbeat and not (base.head and has_wingbeat(front_end)):
+        raise InputError(
+            "Wingbeat features need the field recipe, with its rate of 16000 Hz, frames of 1024 "
+            "samples and hop of 512."
+        )
+    wingbeat = base.wingbeat if given["wingbeat"] and has_wingbeat(front_end) else ()
+    if not (offered or wingbeat):
         raise InputError("No features are offered. Name at least one pooling.")
     *hidden, code = given["encoder"]
     recipe = replace(
@@ -106,6 +115,7 @@ def _changed(settings: _Settings) -> Recipe:
         name=settings.name or f"{base.name}-custom",
         front_end=front_end,
         offered=offered,
+        wingbeat=wingbeat,
         most_features=given["most_features"],
         encoder=(*_hidden(hidden), (code, base.encoder[-1][1])),
         decoder=_hidden(given["decoder"]),

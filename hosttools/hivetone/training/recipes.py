@@ -1,14 +1,21 @@
 """The two ways to train, as data."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Final, Self
 
 from pydantic import ValidationError
 
 from hivetone.errors import InputError
-from hivetone.model.definition import USABLE_BAND, Feature, FrontEnd, Pooling
+from hivetone.model.definition import (
+    USABLE_BAND,
+    AnyFeature,
+    Feature,
+    FrontEnd,
+    Pooling,
+    WingbeatFeature,
+)
 from hivetone.model.limits import check_device_can_run
 from hivetone.model.network import Activation
 
@@ -21,7 +28,7 @@ class Recipe:
     name: str
     front_end: FrontEnd
     offered: tuple[Feature, ...]
-    """What the LASSO chooses from."""
+    """The MFCC that the LASSO chooses from."""
     most_features: int
     """The most that BIC may keep."""
     encoder: Shape
@@ -30,9 +37,16 @@ class Recipe:
     output: Activation
     head: Shape
     """Empty where the error alone decides. The last layer grows with the user's own classes."""
+    wingbeat: tuple[WingbeatFeature, ...] = ()
+    """The wingbeat features that it chooses from too."""
     alpha: float | None = None
     features: int | None = None
     """This or `alpha` fixes the selection, in place of BIC."""
+
+    @property
+    def inputs(self) -> tuple[AnyFeature, ...]:
+        """All that is offered, in the order of a corpus's columns."""
+        return self.offered + self.wingbeat
 
     def front_end_for(self, lowest_rate: int) -> FrontEnd:
         """Return the front end without the bands that a recording at `lowest_rate` lacks."""
@@ -51,14 +65,14 @@ class Recipe:
             raise InputError("Both an alpha and a number of features are given. Give one of them.")
         if alpha is not None and not 0 < alpha < 1:
             raise InputError(f"Alpha is {alpha:g}, and must lie between 0 and 1, such as 0.0065.")
-        if features is not None and not 1 <= features <= len(self.offered):
+        if features is not None and not 1 <= features <= len(self.inputs):
             raise InputError(
                 f"{features} features are asked for, and the {self.name} recipe offers "
-                f"{len(self.offered)}. Ask for 1 to {len(self.offered)}."
+                f"{len(self.inputs)}. Ask for 1 to {len(self.inputs)}."
             )
         unchanged = alpha is None and features is None
         recipe = self if unchanged else replace(self, alpha=alpha, features=features)
-        most = len(self.offered) if recipe.alpha else min(self.most_features, len(self.offered))
+        most = len(self.inputs) if recipe.alpha else min(self.most_features, len(self.inputs))
         check_device_can_run(
             self.front_end,
             recipe.features or most,
@@ -76,8 +90,9 @@ class Recipe:
             "name": self.name,
             **self.front_end.model_dump(),
             "poolings": list(dict.fromkeys(feature.pooling for feature in self.offered)),
-            "first_mfcc": min(coefficients),
-            "last_mfcc": max(coefficients),
+            "first_mfcc": min(coefficients, default=None),
+            "last_mfcc": max(coefficients, default=None),
+            "wingbeat": bool(self.wingbeat),
             "most_features": self.most_features,
             "alpha": self.alpha,
             "features": self.features,
@@ -110,6 +125,12 @@ FIELD: Final = Recipe(
     decoder=((16, "relu"),),
     output="linear",
     head=((3, "linear"),),
+    # Passes from 0.65 to 1.2 of the workers' pitch, fanning among them, and hovering below 162 Hz.
+    wingbeat=(
+        *(WingbeatFeature(output="passing", step=step, centred=True) for step in range(-19, 9)),
+        *(WingbeatFeature(output="steady", step=step, centred=True) for step in range(-16, -3, 2)),
+        *(WingbeatFeature(output="steady", step=step, centred=False) for step in range(0, 30, 2)),
+    ),
 )
 
 PAPER: Final = Recipe(
@@ -126,3 +147,13 @@ PAPER: Final = Recipe(
 )
 
 RECIPES: Final = {recipe.name: recipe for recipe in (FIELD, PAPER)}
+
+
+def only_features(front_end: FrontEnd, features: Collection[AnyFeature]) -> Recipe:
+    """Return a recipe for scoring. It has no head, so its corpus keeps nothing for mixing."""
+    return replace(
+        PAPER,
+        front_end=front_end,
+        offered=tuple(each for each in features if isinstance(each, Feature)),
+        wingbeat=tuple(each for each in features if isinstance(each, WingbeatFeature)),
+    )

@@ -17,10 +17,17 @@ from hivetone.training.fit import Fit
 
 
 @dataclass(frozen=True)
-class TrainingResult(Result):
-    path: Path
-    report: Path | None
-    model: Model
+class TapSummary:
+    count: int
+    morning_s: int
+    delay_s: float
+    """About how long after a flight its tap came."""
+    drone_pitch_ratio: float
+    """The pitch of the flights before the taps, over that of the workers."""
+
+
+@dataclass(frozen=True)
+class TrainingRun:
     verdict: Readiness
     corpus: Corpus
     fit: Fit
@@ -32,6 +39,16 @@ class TrainingResult(Result):
     """For the clips of `split.test`."""
     unquantised_balanced_accuracy: float
     """On the same clips, before the weights were rounded."""
+    clips_by_class: dict[str, int]
+    data_sha256: str
+    taps: TapSummary | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingResult(TrainingRun, Result):
+    path: Path
+    report: Path | None
+    model: Model
     unlabelled: list[Path]
 
     @property
@@ -41,6 +58,10 @@ class TrainingResult(Result):
     @property
     def scores(self) -> Scores:
         return self.held_out.assessment.scores
+
+    @property
+    def wingbeat_features(self) -> int:
+        return int(self.fit.mask[len(self.corpus.recipe.offered) :].sum())
 
     @property
     def skipped(self) -> list[UnusableAudio]:
@@ -53,8 +74,11 @@ class TrainingResult(Result):
             "report": plain(self.report),
             "model_id": self.model.id,
             "recipe": self.model.recipe,
-            "clips_by_class": self.corpus.seconds_by_class(),
+            "clips_by_class": self.clips_by_class,
             "features": len(self.model.features),
+            "wingbeat_features": self.wingbeat_features,
+            "worker_hz": self.model.worker_hz if self.model.uses_wingbeat else None,
+            "taps": plain(self.taps),
             "high_hz": self.model.front_end.high_hz,
             "held_out": self.held_out.to_json(),
             "unquantised_balanced_accuracy": self.unquantised_balanced_accuracy,

@@ -27,7 +27,7 @@ def check_report(path: Path) -> None:
 
 def write_training_report(path: Path, result: "TrainingResult") -> None:
     corpus, fit, assessment = result.corpus, result.fit, result.held_out.assessment
-    scores, offered = assessment.scores, corpus.recipe.offered
+    scores, offered = assessment.scores, corpus.recipe.inputs
     beaten = tables.baseline_warning(assessment)
     skipped = [str(error) for error in result.skipped]
     skipped += [f"{path}: it has no label." for path in result.unlabelled]
@@ -36,10 +36,10 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
         _KIND,
         title="Training report",
         model=result.model,
+        taps=result.taps,
+        wingbeat=result.wingbeat_features,
         offered=len(offered),
-        seconds=", ".join(
-            f"{n:,} s of {name}" for name, n in corpus.seconds_by_class().items() if n
-        ),
+        seconds=", ".join(f"{n:,} s of {name}" for name, n in result.clips_by_class.items() if n),
         verdict=result.verdict,
         split=f"{result.split.description} {tables.WHAT_WAS_TESTED}",
         scores=scores,
@@ -56,7 +56,7 @@ def write_training_report(path: Path, result: "TrainingResult") -> None:
         units=_weakest_units(result),
         trade_off=tables.trade_off_table(assessment),
         trade_off_plot=_trade_off_plot(result),
-        validated=fit.tradeoff is not None,
+        validated=result.tested.tradeoff is not None,
         error_plot=_error_plot(result),
         spectra=plots.spectra(corpus.descriptors, corpus.origins),
         feature_map=plots.feature_map({"": fit.mask}, offered),

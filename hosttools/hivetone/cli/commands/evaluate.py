@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hivetone.cli.options import data_argument, group_by_option, label_option
+from hivetone.cli.options import data_argument, group_by_option, label_option, worker_hz_option
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 from hivetone.cli.scores import print_assessment, print_warning, show_table
 from hivetone.reports import tables
@@ -24,15 +24,9 @@ if TYPE_CHECKING:
 )
 @group_by_option
 @label_option
+@worker_hz_option
 @json_option
-def command(
-    model: Path,
-    data: tuple[Path, ...],
-    against: Path | None,
-    group_by: str | None,
-    labels: dict[str, str],
-    as_json: bool,
-) -> None:
+def command(model: Path, data: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Score a model on labelled recordings, beside two simple baselines.
 
     DATA is as for `train`. Recordings that the model was not trained on give the honest figures.
@@ -40,9 +34,7 @@ def command(
     with showing_progress() as progress:
         from hivetone.training.evaluate import evaluate
 
-        result = evaluate(
-            model, data, against=against, group_by=group_by, labels=labels, progress=progress
-        )
+        result = evaluate(model, data, progress=progress, **options)
     if as_json:
         print_json(result.to_json())
     else:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from hivetone.cli.options import data_argument, group_by_option, label_option
+from hivetone.cli.options import data_argument, group_by_option, label_option, worker_hz_option
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 from hivetone.cli.scores import print_held_out, print_verdict
 
@@ -18,6 +18,24 @@ from hivetone.cli.scores import print_held_out, print_verdict
     show_default=True,
     help="`paper` is the published method, which calls every strange sound a drone.",
 )
+@click.option(
+    "--taps",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV of when drones were seen. DATA then needs no labels.",
+)
+@click.option(
+    "--timezone",
+    "zone",
+    metavar="ZONE",
+    help="The hive's time zone, such as Europe/Berlin, by which mornings are found.",
+)
+@click.option(
+    "--clock-zone",
+    metavar="ZONE",
+    help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
+)
+@worker_hz_option
 @click.option("--alpha", type=float, metavar="X", help="Fix the LASSO's penalty, in place of BIC.")
 @click.option("--features", type=int, metavar="N", help="Keep exactly the N strongest features.")
 @click.option(
@@ -39,10 +57,10 @@ from hivetone.cli.scores import print_held_out, print_verdict
 @label_option
 @json_option
 def command(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -> None:
-    """Train a model on labelled recordings, and test it on some that were held out.
+    """Train a model on labelled or tapped recordings, and test it on some that were held out.
 
     DATA is a folder whose files or subfolders are named worker, drone or other, or a CSV with the
-    columns file and label.
+    columns file and label. With --taps it is a morning and an afternoon without labels.
     """
     with showing_progress() as progress:
         from hivetone.training.train import train
@@ -55,9 +73,14 @@ def command(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any)
         print_held_out(result.held_out)
         model = result.model
         click.echo(
-            f"\nWrote {output}: {model.recipe} model {model.id}, with {len(model.features)} of "
+            f"\nWrote {output}: {model.recipe} model {model.id}, with {result.fit.mask.sum()} of "
             f"{len(result.fit.mask)} features."
         )
+        if model.uses_wingbeat:
+            click.echo(f"The workers fly at about {model.worker_hz:.0f} Hz.")
+        if model.uses_wingbeat and result.taps:
+            tapped_hz = model.worker_hz * result.taps.drone_pitch_ratio
+            click.echo(f"The flights before the taps were at about {tapped_hz:.0f} Hz.")
         if result.report:
             click.echo(f"Wrote {result.report}.")
     if result.skipped:

@@ -1,0 +1,100 @@
+"""How far each kind of feature can be trusted, judged on recordings that it was not fitted to.
+
+A hundred drone seconds can be learned by heart from their MFCC. The LASSO and the network see only
+training examples, so to them such features look better than they are.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from hivetone.audio.splits import Indices
+from hivetone.model.frontend import Floats
+from hivetone.training.selection import LEAST_SPREAD_DB, Mask
+
+_FOLDS = 4
+_MOST_CLIPS = 3000
+"""Of the class, and of the rest."""
+_CLEAR_LEAD = 0.6
+"""Of a rule's share of the class over its share of the rest."""
+_MUCH_WORSE = 1.5
+_SLIGHT_LOSS = 0.05
+_WORTHWHILE_GAIN = 0.1
+
+
+@dataclass(frozen=True)
+class Trust:
+    """From 0, for a kind that is to say nothing about a class, to 1."""
+
+    mfcc: float
+    wingbeat: float
+
+
+def measure_trust(mfcc: Floats, wingbeat: Floats, positive: Mask, units: Indices) -> Trust:
+    """Cross-validate a linear rule on each kind. Drop one that is much worse and adds nothing."""
+    if not (mfcc.size and wingbeat.size):
+        return Trust(float(mfcc.size > 0), float(wingbeat.size > 0))
+    sides = (np.flatnonzero(positive), np.flatnonzero(~positive))
+    rows = np.concatenate([side[:: len(side) // _MOST_CLIPS + 1] for side in sides])
+    positive, folds = positive[rows], _folds(positive[rows], units[rows])
+    standardised = (mfcc[rows] - mfcc.mean(axis=0)) / np.maximum(mfcc.std(axis=0), LEAST_SPREAD_DB)
+    scores = np.column_stack(
+        [
+            _cross_validated(standardised, positive, folds, strength=0.02),
+            _cross_validated(wingbeat[rows], positive, folds, strength=1.0),
+        ]
+    )
+    leads = (scores[positive] > 0).mean(axis=0) - (scores[~positive] > 0).mean(axis=0)
+    if leads.max() < _CLEAR_LEAD:
+        # Neither carries over to other recordings, so there is nothing to prefer.
+        return Trust(1.0, 1.0)
+    scores[:, leads <= 0] = 0
+    losses = np.array([_loss(scores[:, [kind]], positive) for kind in range(2)])
+    helps = _loss(scores, positive) < (1 - _WORTHWHILE_GAIN) * losses.min() - _SLIGHT_LOSS / 5
+    if not helps and losses.max() > _MUCH_WORSE * losses.min() + _SLIGHT_LOSS:
+        return Trust(*(losses == losses.min()).astype(float).tolist())
+    return Trust(max(float(leads[0]), 0) if leads[1] >= _CLEAR_LEAD else 1.0, 1.0)
+
+
+def blur(features: Floats, one: Mask, other: Mask, trust: float, rng: np.random.Generator) -> None:
+    """Exchange rows between two classes, so that the features tell them apart only that well."""
+    sides = [rng.permutation(np.flatnonzero(side)) for side in (one, other)]
+    count = round(min(map(len, sides)) * (1 - trust) / 2)
+    first, second = (side[:count] for side in sides)
+    features[first], features[second] = features[second], features[first]
+
+
+def _folds(positive: Mask, units: Indices) -> Indices:
+    """Deal whole units out in turn or, where a side has only one, stretches of its clips."""
+    folds = np.zeros(len(units), np.intp)
+    shared = np.isin(units, units[positive])
+    for side in (shared, ~shared):
+        folds[side] = np.unique(units[side], return_inverse=True)[1] % _FOLDS
+    for side in (positive, ~positive):
+        if len(np.unique(folds[side])) < 2:
+            folds[side] = np.arange(side.sum()) * _FOLDS // side.sum()
+    return folds
+
+
+def _cross_validated(
+    features: Floats, positive: Mask, folds: Indices, strength: float
+) -> NDArray[np.float64]:
+    scores = np.zeros(len(features))
+    for fold in np.unique(folds):
+        rule = _rule(strength).fit(features[folds != fold], positive[folds != fold])
+        scores[folds == fold] = rule.decision_function(features[folds == fold])
+    return scores
+
+
+def _loss(scores: Floats, positive: Mask) -> float:
+    """Return the balanced log loss of the best weighing of some scores."""
+    weights = np.where(positive, 1 / positive.sum(), 1 / (~positive).sum())
+    chances = _rule(1.0).fit(scores, positive).predict_proba(scores)
+    return float(log_loss(positive, chances, sample_weight=weights))
+
+
+def _rule(strength: float) -> LogisticRegression:
+    return LogisticRegression(C=strength, class_weight="balanced", solver="newton-cholesky")
