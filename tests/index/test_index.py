@@ -315,9 +315,21 @@ def test_winter_ends_in_may_and_hides_no_broken_wire():
     assert states(autumn).endswith("WMMMMMM")
 
 
+@pytest.mark.parametrize(("utc_offset_min", "state"), [(60, "M"), (600, "W")])
+def test_silence_in_may_is_winter_only_in_the_south(utc_offset_min, state):
+    diary = Diary(utc_offset_min=utc_offset_min).days(30).days(60, bee_s=0, level=-58)
+    records = [replace(each, time_s=each.time_s - 60 * utc_offset_min) for each in diary.records]
+    assert states(records).endswith(state * 45)
+
+
 def test_a_long_gap_starts_the_learning_again():
     diary = spring().days(4, drones=0.3).skip(200).days(8)
     assert states(diary).endswith("RLLLLLLNN")
+
+
+def test_a_season_whose_drones_do_not_stay_is_announced_again_when_they_come():
+    diary = Diary().days(20, drones=0.01).days(3, drones=0.06).days(30, drones=0.01)
+    assert re.fullmatch("L+N+S{10}N+S+", states(diary.days(6, drones=0.08)))
 
 
 def test_a_low_battery_is_never_normal_and_a_warm_day_does_not_mend_it():

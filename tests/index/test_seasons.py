@@ -1,15 +1,25 @@
 """The real core on the virtual board, at invented hives."""
 
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
 import pytest
 
-from hivetone.formats.states import Cause, State
+from hivetone.formats.records import RecordKind
+from hivetone.formats.settings import Settings
+from hivetone.formats.states import Cause, Notice, State
+from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, mean_drains
 from hivetone.season.index import judge
-from hivetone.season.simulation import Apiary, Visit
-from hivetone.season.synthetic import Hive, Rise
-from tests.support.diaries import FIRST_DAY
+from hivetone.season.logs import log_frame
+from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Hours, Visit
+from hivetone.season.summary import summarise
+from hivetone.season.synthetic import Hive, Spring, Weather
+from tests.support.diaries import FIRST_DAY, Diary
 
 DAYS = 90
-VISITS = [Visit(day + 0.45) for day in range(14, DAYS, 14)]
+VISITS = [Visit(day + 0.45) for day in range(2, 365, 14)]
+SPRING = Spring(start_day=20, days=14, fold=10)
 
 
 @pytest.fixture(scope="module")
@@ -17,23 +27,100 @@ def apiary(project):
     return Apiary(project)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_rise_raises_the_alert_on_the_sensor_and_in_the_report(apiary, seed):
-    hive = Hive(seed, DAYS, rise=Rise(start_day=45, days=14))
-    season = apiary.run(DAYS, hive.hours(), VISITS, fast_ppm=-20_000)
-    assert season.verdict in judge(season.stored)[-2:]
-    first = next(
-        day.day - FIRST_DAY for day in judge(season.records) if day.state == State.SEASON_BEGUN
-    )
-    assert 45 < first <= hive.flying_day(5, 59)
+def first_day(days, notice):
+    return next((day.day - FIRST_DAY for day in days if notice in day.notices), None)
 
 
-def test_weather_and_growth_seldom_raise_anything(apiary):
-    seasons = [apiary.run(DAYS, Hive(seed, DAYS).hours(), VISITS) for seed in range(3, 13)]
-    states = [{day.state for day in judge(season.stored)} for season in seasons]
-    assert all(State.NORMAL in each for each in states)
-    # One season in twenty may have a false alert.
-    assert sum(bool(each & {State.RAISED, State.CHECK_MICROPHONE}) for each in states) <= 1
+def test_an_apiary_is_ranked_by_which_hive_to_open(apiary):
+    weather = Weather(0, DAYS)
+    hives = [Hive(seed, DAYS, weather=weather, rise=SPRING) for seed in range(6)]
+    hives[3].drones[80:] *= 3
+    hives[4].swarm(80)
+    seasons = [apiary.run(DAYS, hive.hours(), VISITS, fast_ppm=-20_000) for hive in hives]
+    assert all(season.verdict in judge(season.stored)[-2:] for season in seasons)
+    frames = [log_frame(each.records, f"Hive {at}", str(at)) for at, each in enumerate(seasons)]
+    tripled, swarmed, *others = ranked = summarise(pl.concat(frames))
+    assert (tripled.name, swarmed.name) == ("Hive 3", "Hive 4")
+    assert 80 < first_day(tripled.days, Notice.RAISED) <= hives[3].flying_day(5, 79)
+    assert first_day(swarmed.days, Notice.FLIGHT_FELL) == hives[4].flying_day(3, 79)
+    assert all(20 < first_day(hive.days, Notice.SEASON_BEGUN) < 40 for hive in ranked)
+    assert not any(day.notices & ~Notice.SEASON_BEGUN for hive in others for day in hive.days)
+    assert seasons[3].verdict.alert
+
+
+def test_neighbours_are_those_of_the_same_apiary_and_empty_is_one_too():
+    def state_beside(own, others):
+        halved, whole = Diary(), Diary()
+        for day, bee_s in enumerate([44, 20] * 12):
+            halved.days(1, bee_s=bee_s // (1 + (day > 20)))
+            whole.days(1, bee_s=bee_s)
+        frames = [log_frame(halved.records, "a", "a", own)]
+        frames.append(log_frame(whole.records, "b", "b", others))
+        (hive,) = (each for each in summarise(pl.concat(frames)) if each.name == "a")
+        return hive.now.state, hive.neighbours
+
+    assert state_beside("", "") == state_beside("Home", "Home") == (State.FLIGHT_FELL, 1)
+    assert state_beside("Home", "") == state_beside("Home", "Heath") == (State.NORMAL, 0)
+
+
+def test_a_sensor_that_stopped_or_is_nearly_flat_comes_before_the_healthy():
+    revived = Diary().days(20).skip(9).days(1, kind=RecordKind.CLOCK_SET, counts=(0, 0, 0))
+    flat = Diary().days(29).days(1, kind=RecordKind.NOTE, battery_mv=3390, counts=(0, 0, 0))
+    frames = [
+        Diary().days(30).frame("a healthy", "1"),
+        Diary().days(28).frame("b pulled two days before", "2"),
+        flat.frame("c flat", "3"),
+        Diary().days(27).frame("d silent", "4"),
+    ]
+    assert [(hive.name[0], hive.now.state.name) for hive in summarise(pl.concat(frames))] == [
+        ("d", "STOPPED"),
+        ("c", "LOW_BATTERY"),
+        ("a", "NORMAL"),
+        ("b", "NORMAL"),
+    ]
+    (alone,) = summarise(revived.frame())
+    assert (alone.now.state, alone.now.day) == (State.STOPPED, FIRST_DAY + 19)
+
+
+def test_a_renamed_sensor_forgets_its_last_hive(apiary):
+    hive = Hive(1, DAYS, rise=SPRING)
+    hive.drones[70:] *= 4
+    first, renaming = Settings(hive="a"), Visit(70.3, settings=Settings(hive="b"))
+    assert apiary.run(80, hive.hours(), VISITS, settings=first).verdict.alert
+    assert not apiary.run(80, hive.hours(), [*VISITS, renaming], settings=first).verdict.alert
+
+
+@pytest.mark.parametrize("start", [APRIL_FIRST, datetime(2026, 10, 1, tzinfo=UTC)])
+def test_a_bee_year_takes_one_cell_and_its_winter_next_to_nothing(apiary, start):
+    hive = Hive(2, 320, rise=SPRING)
+    hive.winter(229, 340)
+    october = apiary.run(214, hive.hours(), VISITS, start=start)
+    assert october.charge_mah + 2000 * SELF_DISCHARGE_A_MONTH / 30 * 214 < 2000
+    drains = mean_drains(apiary.project.hardware, 214)
+    assert 214 * sum(each.mah_per_day for each in drains) == pytest.approx(october.charge_mah, 0.05)
+    winter = judge(apiary.run(320, hive.hours(), VISITS, start=start).stored)[245:-1]
+    assert {(day.state, day.notices) for day in winter} == {(State.WINTER, 0)}
+    assert 50 <= np.mean([day.heard_s for day in winter]) < 150
+
+
+def test_bursts_are_short_when_nothing_flies_unless_they_are_steady(apiary):
+    sound = Hours(np.repeat([0.5, 0, 0.5], [24 * 10, 24, 24]), 0)
+
+    def lengths(**settings):
+        stored = apiary.run(12, sound, VISITS, settings=Settings(**settings)).stored
+        bursts = [each for each in stored if each.kind == RecordKind.LISTENED]
+        return [
+            np.median([sum(each.counts) for each in bursts if each.time_s // 86_400 == day])
+            for day in (FIRST_DAY, FIRST_DAY + 9, FIRST_DAY + 10, FIRST_DAY + 11)
+        ]
+
+    assert lengths() == [60, 40, 10, 40]
+    assert lengths(steady=True) == [60] * 4
+
+
+def test_a_low_battery_is_told_while_the_sensor_still_runs(apiary):
+    season = apiary.run(12, Hours(0.5, 0.01), [Change(10, {"battery_mv": 3500})], battery_mv=3900)
+    assert season.verdict.state == State.LOW_BATTERY
 
 
 @pytest.mark.parametrize("calibration_db", [None, (-80, -55, -12)])

@@ -5,12 +5,13 @@
 enum {
     YEAR_DAYS = 365,
     HALF_YEAR_DAYS = 183,
-    /* The lead in signs that decides. A flying day in midsummer is one sign. */
+    /* The lead in signs that decides. A flying day in summer is one sign. */
     SURE_SIGNS = 10,
     SPRING_SIGNS = 20,
     MOST_SIGNS = 100,
-    /* Nearly all hives from here eastwards are in Australia or New Zealand. */
-    SOUTHERN_OFFSET_MIN = 9 * 60 + 30,
+    /* Nearly all hives from the first eastwards, and most at the second, are in the south. */
+    OCEANIA_OFFSET_MIN = 9 * 60 + 30,
+    SOUTH_AMERICA_OFFSET_MIN = -3 * 60,
 };
 
 /* Days of the northern year, from 0. */
@@ -24,7 +25,7 @@ static const day_range named_months[] = {
     [HVT_MONTHS_WINTER_BEGINS] = {262, 89},
     [HVT_MONTHS_WINTER_LASTS] = {262, 129},
 };
-static const day_range june_and_july = {151, 211};
+static const day_range june_to_august = {151, 242};
 static const day_range march_to_july = {59, 211};
 
 static bool lies_in(day_range range, int32_t day, bool southern) {
@@ -45,21 +46,22 @@ static void add_signs(hvt_calendar *calendar, day_range range, int32_t day, int 
 
 /* Bees fly on some days of a mild winter too, but not on most. */
 void hvt_calendar_note_day(hvt_calendar *calendar, int32_t day, bool bees_flew) {
-    add_signs(calendar, june_and_july, day, bees_flew ? 1 : -1);
+    add_signs(calendar, june_to_august, day, bees_flew ? 1 : -1);
 }
 
 void hvt_calendar_note_spring(hvt_calendar *calendar, int32_t day) {
     add_signs(calendar, march_to_july, day, SPRING_SIGNS);
 }
 
-bool hvt_calendar_knows_hemisphere(const hvt_calendar *calendar) {
-    const int lead = calendar->northern_signs - calendar->southern_signs;
-    return lead >= SURE_SIGNS || lead <= -SURE_SIGNS;
+static bool is_southern(const hvt_calendar *calendar) {
+    const int lead = calendar->southern_signs - calendar->northern_signs;
+    if (lead >= SURE_SIGNS || lead <= -SURE_SIGNS) {
+        return lead > 0;
+    }
+    return calendar->utc_offset_min >= OCEANIA_OFFSET_MIN ||
+           calendar->utc_offset_min == SOUTH_AMERICA_OFFSET_MIN;
 }
 
 bool hvt_calendar_is_in(const hvt_calendar *calendar, int32_t day, hvt_months months) {
-    const bool southern = hvt_calendar_knows_hemisphere(calendar)
-                              ? calendar->southern_signs > calendar->northern_signs
-                              : calendar->utc_offset_min >= SOUTHERN_OFFSET_MIN;
-    return lies_in(named_months[months], day, southern);
+    return lies_in(named_months[months], day, is_southern(calendar));
 }

@@ -24,7 +24,6 @@ typedef enum {
 void hvt_calendar_note_day(hvt_calendar *calendar, int32_t day, bool bees_flew);
 void hvt_calendar_note_spring(hvt_calendar *calendar, int32_t day);
 
-bool hvt_calendar_knows_hemisphere(const hvt_calendar *calendar);
 bool hvt_calendar_is_in(const hvt_calendar *calendar, int32_t day, hvt_months months);
 
 #endif

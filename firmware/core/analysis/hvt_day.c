@@ -23,11 +23,15 @@ enum {
     SHORTEST_RATE_S = 5,
     /* A whole day holds as many drones as this many drone hours. */
     DRONE_HOURS = 6,
+    /* About this share of the workers is called a drone, at any hour. */
+    MISTAKES_BP = 90,
     /* Listening that is spread wider takes in hours at which few bees fly. It may also be a
      * recorder's in a wrong time zone, whose mornings are no control. */
     SPREAD_HOURS = 8,
     /* Added to the drones, so that going from none to next to none is no rise. */
     FEWEST_DRONES_BP = 30,
+    /* A rate is smaller than a ratio, and this keeps that addition as slight for it. */
+    RATE_SCALE = 4,
     ONE_Q16 = 1 << 16,
 };
 
@@ -48,6 +52,7 @@ static void add_to_sums(hvt_day_sums *sums, const hvt_record *burst, uint32_t we
     const uint32_t counted_s = bee_s + burst->counts[2];
     sums->heard_s += counted_s;
     if (hvt_bees_flew(bee_s, counted_s)) {
+        sums->flown_s += counted_s;
         sums->bee_s += bee_s;
         sums->drone_s += drone_s;
         sums->worker_s_q6 += burst->counts[0] * weight_q6;
@@ -121,11 +126,6 @@ static bool can_trust_hours(hvt_day_counter *counter) {
            (uint64_t)counter->all_activity * AFTERNOON_PERCENT;
 }
 
-/* Nothing says which of these hours were the drones', so each gets an even part of them. */
-static uint64_t thinned(uint64_t weight, uint32_t hours) {
-    return weight * DRONE_HOURS / (uint32_t)hvt_max(DRONE_HOURS, __builtin_popcount(hours));
-}
-
 static int16_t log_share_q8(uint64_t part, uint64_t whole) {
     const uint64_t scaled = part * HVT_INDEX_SCALE + (whole + 1) * FEWEST_DRONES_BP;
     return (int16_t)hvt_log_ratio_q8(scaled, (whole + 1) * HVT_INDEX_SCALE);
@@ -136,6 +136,28 @@ static int16_t log_share_q8(uint64_t part, uint64_t whole) {
 static int16_t log_flight_q8(const hvt_day_sums *sums) {
     const uint64_t p = sums->bee_shares_q16 / sums->bursts + ONE_Q16 / 100;
     return (int16_t)hvt_log_ratio_q8(p + (p * p >> 16) / 2 + (p * p * p >> 32) / 3, ONE_Q16);
+}
+
+/* One more drone second keeps the mean of the logarithms true where there are few. */
+static void measure_drones(const hvt_day_sums *sums, hvt_day *day) {
+    const uint64_t one_more_q16 = (uint64_t)sums->bursts * ONE_Q16 / (sums->heard_s + 1);
+    day->measures_q8[HVT_MEASURE_DRONE_RATIO] =
+        log_share_q8((uint64_t)(sums->drone_s + 1) * 64, sums->worker_s_q6);
+    day->measures_q8[HVT_MEASURE_DRONE_RATE] = log_share_q8(
+        (sums->drone_shares_q16 + one_more_q16) * RATE_SCALE, sums->bursts_q6 * (ONE_Q16 / 64));
+}
+
+/* Nothing says which of the hours were the drones'. Had the sensor kept to those, it would have
+ * heard more of them, but no more mistakes. */
+static void measure_without_hours(const hvt_day_sums *sums, int hours_flown, hvt_day *day) {
+    const uint64_t counted_q6 = (uint64_t)(sums->drone_s + 1) * 64;
+    const uint64_t mistakes_q6 = sums->worker_s_q6 * MISTAKES_BP / HVT_INDEX_SCALE;
+    const uint64_t real_q6 = counted_q6 > mistakes_q6 ? counted_q6 - mistakes_q6 : 0;
+    const uint32_t more_hours = (uint32_t)hvt_max(0, hours_flown - DRONE_HOURS);
+    const uint64_t drones_q6 = counted_q6 + real_q6 * more_hours / DRONE_HOURS;
+    day->measures_q8[HVT_MEASURE_DRONE_RATIO] = log_share_q8(drones_q6, sums->worker_s_q6);
+    day->measures_q8[HVT_MEASURE_DRONE_RATE] =
+        log_share_q8(drones_q6 * RATE_SCALE, (uint64_t)sums->flown_s * 64);
 }
 
 static void fit_hours(const hvt_hour_sums *sums, hvt_day *day) {
@@ -154,11 +176,7 @@ static void fit_hours(const hvt_hour_sums *sums, hvt_day *day) {
 bool hvt_day_finish(hvt_day_counter *counter, hvt_day *day, hvt_verdict *verdict) {
     const hvt_day_counts *const today = &counter->today;
     const bool by_afternoon = can_trust_hours(counter);
-    hvt_day_sums sums = by_afternoon ? today->afternoon : today->all;
-    if (!by_afternoon) {
-        sums.worker_s_q6 = thinned(sums.worker_s_q6, today->hours_flown);
-        sums.bursts_q6 = thinned(sums.bursts_q6, today->hours_heard);
-    }
+    const hvt_day_sums sums = by_afternoon ? today->afternoon : today->all;
     const bool is_spread = __builtin_popcount(today->hours_heard) > SPREAD_HOURS;
     const bool has_flight = sums.bursts > 0 && (by_afternoon || !is_spread);
     *day = (hvt_day){
@@ -166,12 +184,11 @@ bool hvt_day_finish(hvt_day_counter *counter, hvt_day *day, hvt_verdict *verdict
         .drone_s = (uint16_t)hvt_saturate(sums.drone_s, UINT16_MAX),
         .has_morning = today->morning_bee_s > 0 && !is_spread,
     };
-    /* One more drone second keeps the mean of the logarithms true where there are few. */
-    const uint64_t one_more_q16 = (uint64_t)sums.bursts * ONE_Q16 / (sums.heard_s + 1);
-    day->measures_q8[HVT_MEASURE_DRONE_RATIO] =
-        log_share_q8((uint64_t)(sums.drone_s + 1) * 64, sums.worker_s_q6);
-    day->measures_q8[HVT_MEASURE_DRONE_RATE] =
-        log_share_q8((sums.drone_shares_q16 + one_more_q16) * 4, sums.bursts_q6 * (ONE_Q16 / 64));
+    if (!by_afternoon && __builtin_popcount(today->hours_heard) > DRONE_HOURS) {
+        measure_without_hours(&sums, __builtin_popcount(today->hours_flown), day);
+    } else {
+        measure_drones(&sums, day);
+    }
     day->measures_q8[HVT_MEASURE_FLIGHT] = has_flight ? log_flight_q8(&sums) : HVT_NO_LEVEL;
     fit_hours(&today->by_hour, day);
 

@@ -12,7 +12,8 @@
 /* A drone hour is one at which drones fly as much as they do on average from 13 to 18 h. */
 typedef struct {
     uint32_t heard_s;
-    uint32_t bee_s; /* this and the next two are of the bursts in which bees flew */
+    uint32_t flown_s; /* this and the next three are of the bursts in which bees flew */
+    uint32_t bee_s;
     uint32_t drone_s;
     uint64_t worker_s_q6; /* each weighted by its share of a drone hour */
     /* The rest is of every burst. Each weighs the same, since those without bees end early. */

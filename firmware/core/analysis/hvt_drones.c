@@ -15,19 +15,22 @@ enum {
 enum {
     SEASON_FEWEST_BEFORE_DAYS = 4,
     SEASON_MOST_RECENT_DAYS = 21,
-    SEASON_RATIO_PERCENT = 165,
+    SEASON_RATIO_PERCENT = 160,
     SEASON_ERRORS_X10 = 33,
-    SEASON_RATE_PERCENT = 180,
-    SEASON_RATE_ERRORS_X10 = 28,
+    SEASON_RATE_PERCENT = 190,
+    SEASON_RATE_ERRORS_X10 = 33,
     SEASON_WORKERS_LEFT_PERCENT = 65,
     /* Fewer drones than this are no season, however few there were before. */
     SEASON_LEAST_BP = 300,
     /* This many are a season without any rise, if they keep to the afternoon. */
-    MANY_DRONES_BP = 400,
+    MANY_DRONES_BP = 370,
+    MANY_DRONES_DAYS = 9,
+    MANY_DRONES_RATE_PERCENT = 150,
+    MANY_DRONES_PROOF_X10 = 30,
     /* No model that is fit for use makes this many by mistake. */
     SURELY_DRONES_BP = 900,
     /* Log odds, in tenths, that the hours must give for drones, or against them. */
-    PROOF_X10 = 15,
+    PROOF_X10 = 17,
     DISPROOF_X10 = -40,
     /* How much of a gradual rise is expected to show on either side of a change of model. */
     GRADUAL_PERCENT = 50,
@@ -154,19 +157,32 @@ static bool has_risen(const hvt_history *history, int days, int comparable) {
     return false;
 }
 
+/* For a sensor that was mounted among drones, and for a spring too slow to show as a step. */
 static bool has_many_drones(const hvt_history *history, int comparable) {
-    /* Where earlier days had fewer drones, there may only be fewer workers now. */
-    if (comparable < HVT_BASELINE_DAYS || comparable > SEASON_MOST_RECENT_DAYS) {
+    if (comparable < HVT_BASELINE_DAYS) {
+        return false;
+    }
+    const int days = hvt_min(comparable, MANY_DRONES_DAYS);
+    const int32_t index_bp = hvt_history_index_bp(history, days, 0);
+    if (index_bp < MANY_DRONES_BP) {
         return false;
     }
     const int32_t first_bp =
         hvt_history_index_bp(history, HVT_BASELINE_DAYS, comparable - HVT_BASELINE_DAYS);
-    const int32_t index_bp = hvt_min(first_bp, hvt_history_index_bp(history, comparable, 0));
-    if (index_bp >= SURELY_DRONES_BP) {
-        return !is_disproved(history, comparable, MANY_DRONES_BP / 4);
+    if (first_bp < MANY_DRONES_BP) {
+        /* Where earlier days had a smaller share of drones, there may only be fewer workers now. */
+        hvt_series rate;
+        hvt_history_series(history, comparable, HVT_MEASURE_DRONE_RATE, false, OWN_SPREAD_PERCENT,
+                           &rate);
+        if (comparable < days + SEASON_FEWEST_BEFORE_DAYS ||
+            hvt_series_step(&rate, days, comparable).size_q8 <
+                hvt_log_percent_q8(MANY_DRONES_RATE_PERCENT)) {
+            return false;
+        }
     }
-    return index_bp >= MANY_DRONES_BP &&
-           evidence_x10(history, comparable, MANY_DRONES_BP / 4, false) >= PROOF_X10;
+    return index_bp >= SURELY_DRONES_BP
+               ? !is_disproved(history, days, MANY_DRONES_BP / 4)
+               : evidence_x10(history, days, MANY_DRONES_BP / 4, false) >= MANY_DRONES_PROOF_X10;
 }
 
 static uint8_t reason_for_season(const hvt_history *history, int comparable) {
@@ -263,10 +279,16 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
         follow_alert(drones, comparable);
         return;
     }
+    /* If the drones have not stayed, it was chance, and the real season is still to be told of. */
+    if (drones->season_days == ANNOUNCED_DAYS + 1 &&
+        hvt_history_index_bp(history, ANNOUNCED_DAYS, 0) < SEASON_LEAST_BP) {
+        drones->season_days = 0;
+        return;
+    }
     if (drones->season_days == 0) {
         drones->season_cause = reason_for_season(history, comparable);
         drones->announcing = drones->season_cause != HVT_CAUSE_NONE;
-        /* Drones that were there from the start have flown on all of those days. */
+        /* Drones that were found without a rise have flown for longer. */
         const bool from_start = drones->season_cause == HVT_CAUSE_MANY_DRONES;
         drones->season_days = (uint16_t)(from_start ? FEWEST_RECENT_DAYS + 2 : drones->announcing);
     }

@@ -18,10 +18,10 @@ enum {
     /* Alone, a cool spell looks the same, so only a fall far beyond the usual weather counts. */
     ALONE_FEWEST_USUAL_DAYS = 12,
     ALONE_SPREAD_PERCENT = 25,
-    ALONE_LEFT_PERCENT = 45,
-    ALONE_ERRORS_X10 = 55,
-    /* With fewer flights than this in 100 seconds, it may have rained for most of the day. */
-    ALONE_FEWEST_FLIGHTS = 12,
+    ALONE_LEFT_PERCENT = 60,
+    ALONE_ERRORS_X10 = 58,
+    /* A swarm leaves more than this. With less, it has more likely rained for most of the day. */
+    ALONE_RAIN_PERCENT = 25,
     /* After this long the lower level is the hive's own. */
     LONGEST_FALLEN_DAYS = 12,
 };
@@ -92,9 +92,16 @@ static void follow_fall(hvt_flight *flight) {
     }
 }
 
+static bool looks_like_rain(const hvt_flight *flight, const hvt_day *day) {
+    int32_t above_q8 = 0;
+    for (int i = 0; i < flight->count; i++) {
+        above_q8 += day->measures_q8[HVT_MEASURE_FLIGHT] - flight->days[i].own_q8;
+    }
+    return above_q8 < flight->count * hvt_log_percent_q8(ALONE_RAIN_PERCENT);
+}
+
 void hvt_flight_judge(hvt_flight *flight, const hvt_day *day, int neighbours, bool may_swarm) {
-    if (neighbours == 0 &&
-        day->measures_q8[HVT_MEASURE_FLIGHT] < hvt_log_percent_q8(ALONE_FEWEST_FLIGHTS)) {
+    if (neighbours == 0 && looks_like_rain(flight, day)) {
         return;
     }
     keep_last(flight, HVT_FLIGHT_DAYS - 1);

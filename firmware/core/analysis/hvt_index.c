@@ -17,8 +17,6 @@ enum {
     /* A calibration that finds the workers this much louder or fainter follows a move. */
     MOVED_DB_Q8 = 6 * 256,
     WINTER_AFTER_DAYS = 7,
-    /* In any month, where nothing has shown yet which hemisphere this is. */
-    WINTER_ANYWHERE_AFTER_DAYS = 28,
     LAST_WEEK = 0x7F,
     SPRING_FLYING_DAYS = 4,
     /* A model calls some noise a hornet, so a hornet day needs more than that. */
@@ -59,22 +57,18 @@ static bool is_in(const hvt_index *index, hvt_months months) {
 static void follow_winter(hvt_index *index, bool neighbours_fly) {
     hvt_colony *const colony = &index->colony;
     const hvt_mic_health *const health = &colony->health;
-    const bool anywhere = !hvt_calendar_knows_hemisphere(&index->calendar) &&
-                          health->beeless_days >= WINTER_ANYWHERE_AFTER_DAYS &&
-                          health->silent_days == 0 && health->loud_days == 0;
     if (colony->is_winter) {
         colony->is_winter =
             __builtin_popcount(colony->flown_days & LAST_WEEK) < SPRING_FLYING_DAYS &&
-            (is_in(index, HVT_MONTHS_WINTER_LASTS) || anywhere);
+            is_in(index, HVT_MONTHS_WINTER_LASTS);
     } else if (!neighbours_fly && health->beeless_days >= WINTER_AFTER_DAYS) {
-        colony->is_winter = is_in(index, HVT_MONTHS_WINTER_BEGINS) || anywhere;
+        colony->is_winter = is_in(index, HVT_MONTHS_WINTER_BEGINS);
     }
     if (colony->is_winter) {
         forget_season(colony);
     }
-    if (colony->is_winter ||
-        (!neighbours_fly && health->beeless_days > 0 && is_in(index, HVT_MONTHS_WINTER_BEGINS))) {
-        hvt_mic_health_excuse_absence(&colony->health);
+    if (colony->is_winter || (!neighbours_fly && is_in(index, HVT_MONTHS_WINTER_BEGINS))) {
+        hvt_mic_health_excuse(&colony->health, colony->is_winter);
     }
 }
 
@@ -250,6 +244,7 @@ static void add_burst(hvt_index *index, const hvt_record *burst) {
     }
     index->listened_today = true;
     index->last_burst_s = burst->time_s;
+    index->listening_is_spread = (burst->events & HVT_EVENT_ROUND_THE_CLOCK) != 0;
     index->bees_in_last_burst = hvt_bees_flew(bee_s, bee_s + burst->counts[2]);
     hvt_day_add(&colony->counter, burst, local_time_s(index, burst->time_s) % DAY_S);
     /* Mornings are quieter, and would pass for a fading microphone. */

@@ -32,6 +32,7 @@ typedef struct {
     bool listened_today;
     bool battery_low;
     bool bees_in_last_burst;
+    bool listening_is_spread; /* over more of the day, because the time is uncertain */
     uint8_t changes;
     int16_t calibrated_level_db_q8;
     int32_t day;

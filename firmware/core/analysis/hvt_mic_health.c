@@ -174,10 +174,11 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neig
     return false;
 }
 
-void hvt_mic_health_excuse_absence(hvt_mic_health *health) {
-    const bool model_at_fault =
-        health->cause == HVT_CAUSE_UNRECOGNISED && !health->model_heard_bees;
-    if (health->cause != HVT_CAUSE_FAULTS && !model_at_fault) {
+void hvt_mic_health_excuse(hvt_mic_health *health, bool is_winter) {
+    const uint8_t cause = health->cause;
+    if (cause == HVT_CAUSE_SILENT ||
+        (cause == HVT_CAUSE_UNRECOGNISED && health->model_heard_bees) ||
+        (is_winter && (cause == HVT_CAUSE_FADED || cause == HVT_CAUSE_MUFFLED))) {
         health->cause = HVT_CAUSE_NONE;
     }
 }

@@ -48,7 +48,8 @@ void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool b
 bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neighbours_fly,
                                hvt_verdict *verdict);
 
-/* Drops a cause that winter explains. Faults, and a model that has never heard a bee, stay. */
-void hvt_mic_health_excuse_absence(hvt_mic_health *health);
+/* Drops a cause that cold weather explains, and once it `is_winter`, one that can wait for spring.
+ * Faults, and a model that has never heard a bee, stay. */
+void hvt_mic_health_excuse(hvt_mic_health *health, bool is_winter);
 
 #endif

@@ -36,7 +36,9 @@ uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t t
         time_s - index->last_burst_s < HVT_WINTER_GAP_MIN * 60) {
         return 0;
     }
-    const uint32_t paced_s = longest_s * percent_to_listen(index) / 100;
+    /* Spread bursts often end early, at night. Those by day get the time that this saves. */
+    const uint32_t halves = index->listening_is_spread ? 3 : 2;
+    const uint32_t paced_s = longest_s * percent_to_listen(index) * halves / 200;
     return (uint32_t)hvt_min((int32_t)longest_s, hvt_max(HVT_SHORTEST_BURST_S, (int32_t)paced_s));
 }
 

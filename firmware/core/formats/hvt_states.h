@@ -36,7 +36,7 @@ enum {
 enum {
     HVT_CAUSE_NONE = 0,
     HVT_CAUSE_ROSE = 1,
-    /* Drones were flying already when the sensor began to compare days. */
+    /* Drones fly in numbers, though no rise was seen: they may have come before the sensor. */
     HVT_CAUSE_MANY_DRONES = 2,
     /* The model or the microphone's place did, so the baseline is learnt again. */
     HVT_CAUSE_CHANGED = 3,

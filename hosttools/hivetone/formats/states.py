@@ -42,7 +42,7 @@ class Cause(IntEnum):
     NONE = 0
     ROSE = 1
     MANY_DRONES = 2
-    """Drones were flying already when the sensor began to compare days."""
+    """Drones fly in numbers, though no rise was seen: they may have come before the sensor."""
     CHANGED = 3
     """The model or the microphone's place did, so the baseline is learnt again."""
     FEW_BEES = 4

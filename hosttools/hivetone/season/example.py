@@ -25,7 +25,7 @@ def write_example_season(
         for seed, name in enumerate(("orchard", "meadow", "garden", "roof"), 1)
     }
     hives["Simulated orchard"].drones[DAYS - 10 :] *= 3
-    hives["Simulated garden"].fade(start_day=40, days=40)
+    hives["Simulated garden"].fade(start_day=35, days=30, level_db=14)
     apiary = Apiary(project)
     spent_a_day = 1 / battery_life(apiary.project.hardware).days
     events: list[Visit | Change] = [Visit(day + 0.45) for day in range(2, DAYS, 14)]
