@@ -8,6 +8,8 @@ from tests.support.commands import run, run_json
 def test_the_demo_runs_twice_and_leaves_other_folders_alone(tmp_path):
     first = run_json("demo", tmp_path / "demo")
     assert first["passed"] and first["synthetic"] and first["clips"] > 0
+    for model in ("starter", "taught"):
+        assert first[model]["found"] > 0.5 and first[model]["false"] < 0.1
     assert first["model_id"] in run("demo", tmp_path / "demo").stdout
     assert "in use" in run("demo", tmp_path, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]

@@ -1,43 +1,66 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from hivetone.cli.agreement import print_verification
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 
+if TYPE_CHECKING:
+    from hivetone.demonstration import Demonstration, DroneFigures
+
 
 @click.command("demo")
-@click.argument("folder", metavar="[DIR]", type=PATH, default="hivetone-demo")
+@click.argument("folder", metavar="[DIR]", type=PATH, required=False)
 @json_option
-def command(folder: Path, as_json: bool) -> None:
-    """Run the whole job on synthetic bees, with no board.
+def command(folder: Path | None, as_json: bool) -> None:
+    """Run the whole job on synthetic bees, with no board and no labels.
 
-    Synthesises flights, trains, generates firmware, verifies it on the simulator and reports a
-    simulated season, all in DIR (by default hivetone-demo).
+    Tries the starter at an invented hive, teaches a model from taps, verifies its firmware on the
+    simulator and reports a simulated season, all in DIR (by default hivetone-demo).
     """
     with showing_progress() as progress:
         progress.advance("Loading the training libraries")
-        from hivetone.demonstration import demo
-        from hivetone.formats.headlines import headline
+        from hivetone.demonstration import DEFAULT_FOLDER, demo
 
-        result = demo(folder, progress=progress)
-    accuracy, hives = result.training.scores.balanced_accuracy, result.season.hives
+        result = demo(folder or DEFAULT_FOLDER, progress=progress)
     if as_json:
-        paths = {"flights": result.flights, "model": result.model, "project": result.project}
-        paths["report"] = result.season.page
-        facts = {"synthetic": True, "balanced_accuracy": accuracy and accuracy.value}
-        print_json(result.verification.to_json() | paths | facts)
+        print_json(result.to_json())
     else:
-        click.echo(f"\nTrained {result.model} on the synthetic flights in {result.flights}.")
-        if accuracy:
-            click.echo(
-                f"Balanced accuracy on held-out files: {accuracy.value:.1%}, on no real bee."
-            )
-        click.echo(f"Generated the firmware project {result.project}.\n")
-        print_verification(result.verification)
-        click.echo(f"\nThe firmware then ran a simulated season at {len(hives)} invented hives:")
-        for hive in hives:
-            click.echo(f"  {hive.name}: {headline(hive.now)}")
-        click.echo(f"Open {result.season.page} in a browser.")
+        _print_steps(result)
     if not result.verification.passed:
         raise click.exceptions.Exit(1)
+
+
+def _print_steps(result: "Demonstration") -> None:
+    def step(title: str, *commands: str) -> None:
+        click.echo("\n  $ hivetone ".join([f"\n{title}", *commands]))
+
+    day = result.day
+    click.echo("\nAll sound here is synthetic, so no figure below is one for real bees.")
+    step("1. The starter needs no recordings of yours.", f"evaluate starter {day.test}")
+    click.echo(_figures(result.starter))
+    click.echo('Its "drone" flies a fifth below the workers. No real drone has confirmed that.')
+    step(
+        "2. Teach by eye: a morning, an afternoon, and a tap for most drones.",
+        f"train {day.day} --taps {day.taps} -o {result.model}",
+        f"evaluate {result.model} {day.test}",
+    )
+    click.echo(f"{result.training.verdict.headline}\n{_figures(result.taught)}")
+    step(
+        "3. Make the firmware, and prove that it agrees with the reference.",
+        f"generate {result.model} -o {result.project}",
+        f"verify {result.project} {day.test}",
+    )
+    print_verification(result.verification)
+    step(f"4. The firmware runs a simulated season at {len(result.season.hives)} invented hives.")
+    for hive in result.season.hives:
+        click.echo(f"  {hive.name}: {hive.headline}")
+    click.echo(f"Open {result.season.page} in a browser.")
+
+
+def _figures(figures: "DroneFigures") -> str:
+    return (
+        f"On a later afternoon it found {figures.found:.0%} of the drone seconds, and called "
+        f"{figures.false:.1%} of the rest a drone."
+    )
