@@ -19,7 +19,7 @@ from hivetone.simulator.program import EmulatedProgram, build_emulated
 from hivetone.training.recipes import FIELD
 
 _SLOTS, _FIRST_AREA_BYTES = 27_648, 1 << 20
-_BEES = Hours(worker=0.5, drone=0.02)
+_BEES = Hours(worker=0.5, drone=0.02, worker_hz=240)
 
 
 def records_a_day(apiary: Apiary, name: str, settings: Settings) -> None:
