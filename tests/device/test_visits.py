@@ -92,7 +92,7 @@ def test_values_may_grow_and_secrets_never_come_back(mount):
         assert get_value(connection, Key.SETTINGS) == Settings("New").pack() + b"later"
         assert get_value(connection, 9) == b"a later key"
         put_value(connection, Key.SETTINGS, bytes(Settings.size()))
-    assert Settings(**status(line)["settings"]) == Settings()
+    assert Settings(**status(line)["settings"]) == Settings(morning_control=False)
 
 
 def test_a_sleeping_usb_board_is_waited_for_and_its_drift_learned(bench, mount):

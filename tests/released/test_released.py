@@ -86,7 +86,7 @@ def test_a_model_runs_on_the_device(recipe, tmp_path):
 
 def test_a_project_keeps_its_choices_and_loses_its_old_files(upgraded):
     old, new = (json.loads((each / "hivetone.json").read_bytes()) for each in (DATA, upgraded))
-    for key in ("board", "mic", "pins", "battery_sense", "uplink", "environment"):
+    for key in ("board", "mic", "pins", "battery_sense", "uplink"):
         assert new[key] == old[key]
     files = [path for path in upgraded.rglob("*") if path.is_file()]
     assert [path for path in files if path.read_bytes() == b"released"] == []

@@ -47,16 +47,16 @@ static uint8_t answer_nap(hvt_retained *state, const hvt_request *request, hvt_r
 static uint8_t read_core_dump(const hvt_request *request, hvt_reply *reply) {
     const uint32_t area_bytes = hvt_board_flash_size(HVT_AREA_CORE_DUMP);
     hvt_dump_span span;
-    if (!hvt_request_take(request, &span, sizeof span) || span.size > sizeof reply->payload) {
+    if (!hvt_request_take(request, &span, sizeof span) || span.count > sizeof reply->payload) {
         return HVT_OUTCOME_MALFORMED;
     }
-    if (span.offset >= area_bytes || span.size > area_bytes - span.offset) {
+    if (span.offset >= area_bytes || span.count > area_bytes - span.offset) {
         return HVT_OUTCOME_DONE;
     }
-    if (!hvt_board_flash_read(HVT_AREA_CORE_DUMP, span.offset, reply->payload, span.size)) {
+    if (!hvt_board_flash_read(HVT_AREA_CORE_DUMP, span.offset, reply->payload, span.count)) {
         return HVT_OUTCOME_FLASH_FAILED;
     }
-    reply->size = span.size;
+    reply->size = span.count;
     return HVT_OUTCOME_DONE;
 }
 

@@ -254,7 +254,7 @@ typedef struct __attribute__((packed)) {
 
 typedef struct __attribute__((packed)) {
     uint32_t offset;
-    uint16_t size;
+    uint16_t count;
 } hvt_dump_span; /* 6 bytes, little-endian */
 
 typedef struct __attribute__((packed)) {

@@ -288,7 +288,7 @@ class RecordPosition(Layout):
 @dataclass(frozen=True)
 class DumpSpan(Layout):
     offset: U32
-    size: U16
+    count: U16
 
 
 @dataclass(frozen=True)
