@@ -3,6 +3,7 @@
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -10,7 +11,6 @@ import polars as pl
 
 import hivetone
 from benchmarks.support import HIVETONE, measure
-from hivetone.audio.synthetic import write_flights
 from hivetone.season.logs import add_to_log, log_frame
 from hivetone.season.simulation import Apiary, Visit
 from hivetone.season.synthetic import Hive
@@ -27,9 +27,7 @@ def main() -> None:
     starter.submit(int).result()
     with starter, tempfile.TemporaryDirectory() as scratch, ExitStack() as sensors:
         folder = Path(scratch)
-        write_flights(folder / "audio", labels=("worker", "drone", "other"), files=3)
-        hivetone.train(folder / "audio", folder / "model.json")
-        project = hivetone.generate(folder / "model.json", folder / "sensor").folder
+        project = hivetone.generate("starter", folder / "sensor").folder
         year = simulated_year(project)
         ports = [
             f"--port={sensors.enter_context(hivetone.simulate(project)).url}" for _ in range(PORTS)
@@ -53,7 +51,8 @@ def main() -> None:
 
 def simulated_year(project: Path) -> pl.DataFrame:
     visits = [Visit(day + 0.45) for day in range(2, DAYS, 14)]
-    season = Apiary(project).run(DAYS, Hive(1, DAYS + 1).hours(), visits, battery_mv=3900)
+    hours = replace(Hive(1, DAYS + 1).hours(), worker_hz=230, own=0.001)
+    season = Apiary(project).run(DAYS, hours, visits, battery_mv=3900)
     return log_frame(season.records, "", "")
 
 

@@ -1,5 +1,6 @@
 """The invented season that the demo and the app show."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -38,5 +39,6 @@ def write_example_season(
     LogFile(log)
     log.unlink(missing_ok=True)
     for number, (name, hive) in enumerate(hives.items(), 1):
-        records = apiary.run(DAYS - 0.1, hive.hours(), events, fast_ppm=10_000, start=start).records
+        hours = replace(hive.hours(), worker_hz=220 + 8 * number)
+        records = apiary.run(DAYS - 0.1, hours, events, fast_ppm=10_000, start=start).records
         add_to_log(log, log_frame(records, name, f"virtual board {number}"))
