@@ -6,6 +6,7 @@ Needs gcc-riscv64-unknown-elf. The first run downloads the peers' sources with p
 import shutil
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import read_clips
 from hivetone.codegen.tables import stage_checksums
 from hivetone.model.definition import FULL_SCALE, Feature, FrontEnd
-from hivetone.model.file import Model
+from hivetone.model.file import STARTER, Model, load_model
 from hivetone.model.frontend import Extractor
 from hivetone.model.integers import fixed
 from hivetone.model.network import Layer, Network
@@ -56,7 +57,7 @@ def hive_clips(rate: int) -> NDArray[np.float64]:
 
 
 def field_shaped_model(front_end: FrontEnd, features: list[Feature]) -> Model:
-    """Return the `field` network with random weights, whose values do not change its cost."""
+    """Return the `field` network with random weights, whose values hardly change its cost."""
     rng = np.random.default_rng(0)
 
     def layers(inputs: int, shape: Shape) -> tuple[Layer, ...]:
@@ -85,7 +86,7 @@ def field_shaped_model(front_end: FrontEnd, features: list[Feature]) -> Model:
 
 def link(compiler: Compiler, model: Model, entry: str) -> Path:
     sources = classifier_sources(model) | c_files("ours.c")
-    return compiler.link(sources, compiler.core_flags, entry)
+    return compiler.link(sources, [*compiler.core_flags, f"-DENTRY_{entry}"], entry)
 
 
 def put_clip(cpu: Cpu, clip: NDArray[np.float64]) -> int:
@@ -145,17 +146,21 @@ def compare_front_ends(compiler: Compiler, rate: int, length: int, hop: int) -> 
     )
 
 
-def measure_field(compiler: Compiler) -> None:
-    """Measure the largest model that the recipe can give: most features, and every DCT row."""
-    model = field_shaped_model(FIELD.front_end, list(FIELD.offered[: FIELD.most_features]))
+def largest_field_model() -> Model:
+    """It has the most features that the recipe allows, and every DCT row."""
+    mfcc = [feature for feature in FIELD.offered if isinstance(feature, Feature)]
+    return field_shaped_model(FIELD.front_end, list(islice(cycle(mfcc), FIELD.most_features)))
+
+
+def measure_model(compiler: Compiler, name: str, model: Model) -> None:
     no_checksum = len(stage_checksums(model))
     cost = cost_of(compiler, model, "classify", no_checksum)
-    print(f"{compiler.name}, the largest `field` model, I2S slots to decision")
-    print(f"  {cost.instructions:,} instructions (target 1,500,000, stretch 1,000,000)")
-    print(f"  flash: {cost.flash_bytes:,} bytes (target 32,768)")
+    print(f"{compiler.name}, {name}, I2S slots to decision")
+    print(f"  {cost.instructions:,} instructions (target 4,000,000, stretch 2,500,000)")
+    print(f"  flash: {cost.flash_bytes:,} bytes (target 65,536)")
     print(
         f"  RAM: {cost.ram_bytes + cost.stack_bytes:,} bytes, of which {cost.stack_bytes:,} "
-        "are stack (target 16,384)"
+        "are stack (target 24,576)"
     )
 
 
@@ -163,7 +168,8 @@ def main() -> None:
     if not shutil.which(GCC.command[0]):
         raise SystemExit(f"This benchmark needs {GCC.command[0]}. Install it.")
     for compiler in (GCC, ZIGLANG):
-        measure_field(compiler)
+        measure_model(compiler, "the largest `field` model", largest_field_model())
+        measure_model(compiler, "the starter", load_model(STARTER))
         for framing in FRAMINGS:
             compare_front_ends(compiler, *framing)
 

@@ -16,6 +16,7 @@ from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import read_clips
 from hivetone.model.definition import DELTA_FRAMES, Feature, FrontEnd
 from hivetone.model.frontend import Extractor
+from hivetone.model.wingbeat import has_wingbeat
 from hivetone.training.recipes import RECIPES
 
 CLIPS = 512
@@ -95,8 +96,9 @@ def main() -> None:
         rate = recipe.front_end.sample_rate
         recorded = np.concatenate([block for path in paths for block in read_clips(path, rate)])
         clips = np.resize(recorded, (CLIPS, rate))
-        ours = Extractor(recipe.front_end, recipe.offered)
-        theirs = Librosa(recipe.front_end, recipe.offered, np.float32)
+        mfcc = [feature for feature in recipe.offered if isinstance(feature, Feature)]
+        ours = Extractor(recipe.front_end, mfcc)
+        theirs = Librosa(recipe.front_end, mfcc, np.float32)
         jobs = [partial(in_batches, theirs, clips, size) for size in BATCHES]
         with threadpool_limits(1):
             ours_s, *theirs_s = least_cpu_s([partial(ours, clips), *jobs])
@@ -104,8 +106,12 @@ def main() -> None:
         print(
             f"{recipe.name}: {ours_s / CLIPS * 1e6:.0f} us a clip; librosa in batches of {batch}: "
             f"{best_s / CLIPS * 1e6:.0f} us, {best_s / ours_s:.2f} times ours "
-            f"(target 2, stretch 3)"
+            f"(target 2.5, stretch 3)"
         )
+        if has_wingbeat(recipe.front_end):
+            with threadpool_limits(1):
+                (both_s,) = least_cpu_s([partial(ours.analyse, clips, profiles=True)])
+            print(f"  bands and wingbeat profile together: {both_s / CLIPS * 1e6:.0f} us a clip")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ static void feed(const hvt_model *model, hvt_band_trace_q7 *trace) {
     }
 }
 
+#ifdef ENTRY_features
 /* The model has no network here, so that its weights are not counted as the front end's flash. */
 void features(bool traced) {
     static const hvt_model model = {.feature_count = HVT_LENGTH(hvt_features) / HVT_FEATURE_COLUMNS,
@@ -29,6 +30,7 @@ void features(bool traced) {
     feed(&model, traced ? &exchange.trace : NULL);
     hvt_classifier_measure(&classifier, 0, &decision);
 }
+#endif
 
 /* The checksums are part of the core's flash, though no clip runs them. */
 uint32_t classify(hvt_stage checksum_of) {

@@ -2,11 +2,13 @@
 
 import subprocess
 import zlib
+from itertools import permutations
 from pathlib import Path
 
 import pytest
+import soundfile
 
-from hivetone import Cancelled, HivetoneError, Progress, send_model
+from hivetone import Cancelled, HivetoneError, Progress, generate, send_model
 from hivetone.formats.messages import Message
 from hivetone.formats.models import MODEL_SLOT_BYTES, ModelAnswer, SlotSeal
 from hivetone.link.connection import connect
@@ -19,7 +21,7 @@ from hivetone.simulator.program import simulator_sources
 from tests.support.bench import on_nth
 from tests.support.commands import run, run_json
 from tests.support.models import random_model, tiny_model
-from tests.support.projects import build_sanitized, make_project, write_buzz
+from tests.support.projects import build_sanitized, make_project, passing_flights, write_buzz
 
 BUILT_IN = random_model()
 HORNETS = random_model(seed=1, count=68, classes=STANDARD.with_own(["hornet", "Wespe ü"]))
@@ -52,6 +54,20 @@ def test_the_model_runs_at_once_and_after_a_reset_and_verifies(bench, project, s
     verified = run_json("verify", make_project(tmp_path, HORNETS), audio, "-p", line.url)
     assert verified["passed"] and verified["model_id"] == HORNETS.id
     assert HORNETS.id in run("verify", project, audio, "-p", line.url, status=1).stderr
+
+
+def test_the_starter_and_a_released_model_each_run_on_the_others_firmware(bench, tmp_path):
+    audio = tmp_path / "flights.wav"
+    soundfile.write(audio, passing_flights(120, 185, 230).ravel(), 16000)
+    projects = {
+        model: generate(model, tmp_path / name).folder
+        for name, model in (("starter", "starter"), ("released", RELEASED))
+    }
+    for built_in, sent in permutations(projects):
+        url = bench.plug(projects[built_in]).url
+        run("sensor", "model", sent, "-p", url)
+        result = run_json("verify", projects[sent], audio, "-p", url)
+        assert (result["model_id"], result["agreed"]) == (load_model(sent).id, 3)
 
 
 def test_the_log_names_the_model_that_ran(bench, project, saved, tmp_path):

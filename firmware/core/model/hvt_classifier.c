@@ -149,23 +149,23 @@ void hvt_classifier_start(hvt_classifier *self, const hvt_model *model, hvt_band
 
 size_t hvt_classifier_feed(hvt_classifier *self, const int32_t *slots, size_t count) {
     count = at_most(count, HVT_SAMPLE_RATE - self->taken);
-    for (size_t done = 0; done < count;) {
-        size_t in_hop = self->taken % HVT_HOP;
-        size_t in_ring = (self->taken + HVT_FFT_ORIGIN) % HVT_FRAME_LENGTH;
-        size_t run = at_most(count - done, at_most(HVT_HOP - in_hop, HVT_FRAME_LENGTH - in_ring));
-        hvt_range *hop_range = &self->hop_ranges[self->taken / HVT_HOP % HOPS];
-        if (in_hop == 0) {
-            *hop_range = NO_SAMPLES;
-        }
-        int32_t *next = self->scratch.frame.ring + in_ring;
-        *hop_range = self->loud ? store_samples(slots + 2 * done, run, next, true, *hop_range)
-                                : store_samples(slots + 2 * done, run, next, false, *hop_range);
-        self->taken += run;
-        done += run;
-        if (self->taken == self->frames * HVT_HOP + HVT_FRAME_LENGTH) {
+    for (size_t taken = self->taken, end = taken + count; taken != end;) {
+        const size_t in_hop = taken % HVT_HOP;
+        const size_t in_ring = (taken + HVT_FFT_ORIGIN) % HVT_FRAME_LENGTH;
+        const size_t run =
+            at_most(end - taken, at_most(HVT_HOP - in_hop, HVT_FRAME_LENGTH - in_ring));
+        hvt_range *const hop_range = &self->hop_ranges[taken / HVT_HOP % HOPS];
+        const hvt_range so_far = in_hop == 0 ? NO_SAMPLES : *hop_range;
+        int32_t *const next = self->scratch.frame.ring + in_ring;
+        *hop_range = self->loud ? store_samples(slots, run, next, true, so_far)
+                                : store_samples(slots, run, next, false, so_far);
+        slots += 2 * run;
+        taken += run;
+        if (taken % HVT_HOP == 0 && taken >= HVT_FRAME_LENGTH) {
             finish_frame(self);
         }
     }
+    self->taken += count;
     return count;
 }
 
