@@ -20,6 +20,7 @@ BENCHMARKS = (
     "uplinks",
     "storage",
     "size",
+    "app",
 )
 
 

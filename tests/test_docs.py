@@ -23,7 +23,7 @@ PAGES = {
 BLOCK = re.compile(r"^```(?:sh|console)\n.*?^```|^    hivetone .*?$", re.MULTILINE | re.DOTALL)
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # These would reach another machine, never end or take minutes. Each has tests of its own.
-ONLY_PARSED = {"download", "--broker", "simulate", "study"}
+ONLY_PARSED = {"app", "download", "--broker", "simulate", "study"}
 
 
 def examples(page):

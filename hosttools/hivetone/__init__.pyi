@@ -1,3 +1,4 @@
+from .app.server import serve_app as serve_app
 from .classifying.classify import classify as classify
 from .codegen.library import export as export
 from .codegen.project import generate as generate

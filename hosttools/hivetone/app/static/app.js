@@ -1,0 +1,94 @@
+// The server renders every page. This keeps parts of them current, and sends forms so that an
+// error appears beside what was typed.
+const BUSY_MS = 250;
+const IDLE_MS = 1500;
+
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const version = (part) => part.dataset.live || part.innerHTML;
+
+function swap(old, fresh) {
+  const controls = "a, button, input:not([type=hidden]), summary";
+  const focused = old.contains(document.activeElement) && document.activeElement.textContent;
+  const part = document.importNode(fresh, true);
+  old.replaceWith(part);
+  // Someone who works by keyboard stays where they were.
+  const candidates = [...part.querySelectorAll(controls)];
+  const same = candidates.find((control) => control.textContent === focused);
+  if (focused !== false) (same ?? candidates[0])?.focus({ preventScroll: true });
+  part.querySelector("[autofocus]")?.focus();
+}
+
+// What the server last sent is compared, since the user may have opened or typed into a part.
+let shown = parse(document.documentElement.outerHTML);
+
+function update(page) {
+  for (const { id } of document.querySelectorAll("[data-live]")) {
+    const [old, before, fresh] = [document, shown, page].map((each) => each.getElementById(id));
+    if (old && before && fresh && version(before) !== version(fresh)) swap(old, fresh);
+  }
+  shown = page;
+}
+
+async function refresh() {
+  try {
+    const page = parse(await (await fetch(location.href)).text());
+    if (document.getElementById("trial") && !page.getElementById("trial")) location.reload();
+    update(page);
+    document.getElementById("offline").hidden = true;
+  } catch {
+    document.getElementById("offline").hidden = false;
+  }
+}
+
+async function keepCurrent() {
+  if (!document.hidden) await refresh();
+  setTimeout(keepCurrent, document.querySelector("[data-running]") ? BUSY_MS : IDLE_MS);
+}
+
+function showError(form, text) {
+  form.querySelector(".warning")?.remove();
+  if (!text) return;
+  const message = Object.assign(document.createElement("p"), { className: "warning", role: "alert" });
+  message.textContent = text;
+  form.append(message);
+}
+
+async function send(form, submitter) {
+  const isTap = "tap" in form.dataset;
+  if (form.ariaBusy) return;
+  if (!isTap) form.ariaBusy = "true";
+  if (form.elements.tap_s) form.elements.tap_s.value = video.currentTime;
+  try {
+    const reply = await fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
+    const text = await reply.text();
+    showError(form, !reply.ok && (parse(text).getElementById("error")?.textContent ?? text));
+    if (reply.ok && isTap) {
+      form.querySelector("output").value = `Noted at ${new Date().toLocaleTimeString()}.`;
+    } else if (reply.ok) {
+      for (const secret of form.querySelectorAll("[type=password]")) secret.value = "";
+      if (reply.url !== location.href.split("#")[0]) location.assign(reply.url);
+      else if (document.querySelector("[data-live]")) update(parse(text));
+      else location.reload();
+    }
+  } catch {
+    showError(form, "hivetone does not answer, so this was not done. Start it again.");
+  }
+  form.ariaBusy = null;
+}
+
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  event.preventDefault();
+  send(event.target, event.submitter);
+});
+
+const video = document.querySelector("video");
+if (video) {
+  const sayUnplayable = () => (document.getElementById("unplayable").hidden = false);
+  if (video.error) sayUnplayable();
+  video.addEventListener("error", sayUnplayable);
+  // The space bar presses the button that has the focus, and would otherwise pause the video.
+  video.addEventListener("play", () => document.querySelector("button.big").focus());
+}
+
+if (document.querySelector("[data-live]")) setTimeout(keepCurrent, BUSY_MS);

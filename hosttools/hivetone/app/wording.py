@@ -1,0 +1,35 @@
+"""The library's messages name commands and parameters. The app names its own screens instead."""
+
+import re
+
+from hivetone.errors import SETTING, describe
+
+_NEW_SENSOR, _TEACH = "“New sensor”", "“Teach”"
+_SCREENS = {
+    "generate": _NEW_SENSOR,
+    "build": _NEW_SENSOR,
+    "flash": _NEW_SENSOR,
+    "train": _TEACH,
+    "classify": _TEACH,
+    "evaluate": _TEACH,
+    "sensor record": _TEACH,
+    "sensor model": _TEACH,
+    "sensor configure": "“Settings”",
+    "sensor calibrate": "“Calibrate”",
+    "sensor mic-test": "“Watch the microphone”",
+    "sensor selftest": "“Self-test”",
+    "sensor status": "“Read again”",
+    "sensor pull": "“Read again”",
+}
+_COMMAND = re.compile(rf"`(?:hivetone )?({'|'.join(_SCREENS)})\b[^`]*`")
+_SAME_TWICE = re.compile(r"(“[^”]+”),? and \1")
+
+
+def in_app_words(message: str) -> str:
+    message = _COMMAND.sub(lambda command: _SCREENS[command[1]], SETTING.sub("", message))
+    message = _SAME_TWICE.sub(r"\1", message)
+    return message.replace("Run “", "Use “").replace("run “", "use “").replace("`", "")
+
+
+def explain(error: Exception) -> str:
+    return in_app_words(describe(error))
