@@ -254,3 +254,11 @@ def test_simulate_serves_other_commands_until_it_is_stopped(project, audio):
             assert run_json("sensor", "mic-test", "-p", url, "--seconds", 2)["slot"] == "right"
         finally:
             server.kill()
+
+
+@pytest.mark.parametrize("mistake", [[], ["a.wav", "--max-ms", "0"], ["a.wav", "--prot", "x"]])
+def test_a_mistyped_command_leaves_no_green_report(tmp_path, mistake):
+    report = tmp_path / "report.xml"
+    report.write_text('<testsuites name="hivetone verify"/>')
+    assert not run_json("verify", tmp_path, *mistake, "--junit", report, status=2)["passed"]
+    assert 'errors="1"' in report.read_text()

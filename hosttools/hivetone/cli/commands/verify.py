@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,26 @@ _SIMULATOR = "simulator"
 _COUNT = click.IntRange(min=1)
 
 
-@click.command("verify")
+class _Verify(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A mistyped command fails its report too, or a build server would show the last one."""
+        try:
+            return super().parse_args(ctx, [*args])
+        except click.UsageError as error:
+            from hivetone.device.junit import write_unfinished_junit
+
+            given = self.make_context(
+                None, args, resilient_parsing=True, ignore_unknown_options=True
+            ).params
+            if given["junit"]:
+                with suppress(HivetoneError, OSError):
+                    write_unfinished_junit([_SIMULATOR], given["junit"])
+            if given["as_json"]:
+                print_json({"passed": False, "error": error.format_message()})
+            raise
+
+
+@click.command("verify", cls=_Verify)
 @click.argument("project", metavar="DIR", type=PATH)
 @audio_argument
 @ports_option
