@@ -165,3 +165,39 @@ def test_a_declared_class_wins_over_a_built_in_synonym(tmp_path):
     record(tmp_path / "noise_1.wav", 1, 2000)
     (item,) = load_labelled([tmp_path], classes=STANDARD.with_own(["noise"])).recordings
     assert item.label == "noise"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("2018 hive_anna.txt", "1\t3\tdrone\n"),
+        ("../labels/2018 hive.lab", "1\t3\tdrone\n"),
+        ("2018 hive.rttm", "SPEAKER 2018_hive 1 1.0 2.0 <NA> <NA> drone <NA>\n"),
+        ("2018 hive.txt", "drone\n"),
+    ],
+)
+def test_labels_that_are_not_read_keep_the_folders_name_from_counting(workers, name, text):
+    (workers.parent / "labels").mkdir()
+    (workers / name).write_text(text)
+    other = record(workers / "2018 hive2.wav", 1, 8000)
+    other.with_suffix(".md5").write_text("12 34 2018 hive2.wav\n")
+    dataset = load_labelled([workers.parent])
+    assert [item.path for item in dataset.recordings] == [other]
+    assert len(dataset.missed_labels()) == 1
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [("t0,t1", ["1,3"]), ("time,duration", ["1.5,2"]), ("von,bis", ["1,3", "5,6"])],
+)
+def test_spans_under_strange_headings_never_label_the_whole_file(workers, headings, cells):
+    rows = "".join(f"2018 hive.wav,{each},drone\n" for each in cells)
+    with pytest.raises(InputError, match="spans are needed in seconds"):
+        load(workers, "labels.csv", f"file,{headings},label\n{rows}")
+
+
+def test_kaleidoscopes_table_of_whole_files(workers):
+    table = "FOLDER,IN FILE,MANUAL ID\nworkers,2018 hive.wav,drone\n"
+    assert [item.label for item in load(workers.parent, "labels.csv", table).recordings] == [
+        "drone"
+    ]

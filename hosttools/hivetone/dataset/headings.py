@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from hivetone.errors import InputError, setting
@@ -9,13 +10,14 @@ from hivetone.tables import Row, Table, parse_table
 
 # Where a table has several of these, the first wins: a person's word comes before a program's.
 _LABELS = """label labels manual_id annotation class class_name event_label species common_name type
-    call_type sound_type tags tag category scientific_name auto_id top1match"""
+    call_type sound_type tags tag category species_name scientific_name auto_id top1match"""
 _FILES = """file filename file_name path filepath file_path begin_path begin_file in_file
     audio_file audio_filename audio_path sound_file sound_files wav_file wav fname recording
-    audiofilename recording_id"""
+    audiofilename recording_id input"""
 _STARTS = """start begin onset from start_time begin_time starttime time_start t_start tmin time_min
-    xmin"""
-_ENDS = "end stop offset to end_time stop_time endtime time_end t_end tmax time_max xmax"
+    xmin time_from start_offset"""
+_ENDS = """end stop offset to end_time stop_time endtime time_end t_end tmax time_max xmax time_to
+    end_offset"""
 _DURATIONS = "duration length delta_time dur"
 _UNITS = ("_s", "_sec", "_secs", "_seconds", "", "_h_mm_ss", "_hh_mm_ss")
 
@@ -29,6 +31,8 @@ _ALIASES = NAME_ALIASES | {
 _NAMES_A_START = re.compile(r"start|begin|onset|(?<![a-z])from(?![a-z])")
 _NAMES_AN_END = re.compile(r"(?<![a-z])(?:end|stop|offset|to(?![a-z])|dur)")
 _OTHER_UNIT = re.compile(r"_(?:ms|msec|min|samples?|frames?)$")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_BEFORE_A_DURATION = ("time", "position", "pos", "t")
 
 
 def parse_label_table(path: Path, text: str) -> Table | None:
@@ -59,13 +63,33 @@ def check_columns(table: Table) -> None:
         )
     names = [name for name in table.columns if "date" not in name]
     has_end = any(map(_NAMES_AN_END.search, names))
+    unknown = _unknown_start(table)
     for name in names:
         is_start = _NAMES_A_START.search(name) and (has_end or _OTHER_UNIT.search(name))
-        if is_start or name in ("time_s", "time_sec", "time_ms", "offset_ms"):
+        if is_start or name in (unknown, "time_s", "time_sec", "time_ms", "offset_ms"):
             raise InputError(
                 f"{table.path} has the column {name}, and spans are needed in seconds, as start_s "
                 "and end_s. Give them so, or rename the column if the rows label whole files."
             )
+
+
+def _unknown_start(table: Table) -> str | None:
+    """Find a column that holds the starts of spans, from its cells where its heading is strange."""
+    files = len({row.cells.get("file") for row in table.rows})
+    for pair in pairwise(table.columns):
+        rows = [(row.cells.get("file"), *(row.cells[name] for name in pair)) for row in table.rows]
+        if not rows or not all(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:]):
+            continue
+        is_named = pair in (("t0", "t1"), ("t1", "t2")) or (
+            pair[0] in _BEFORE_A_DURATION
+            and pair[1] == "duration_s"
+            and not all(start.isdigit() for _, start, _ in rows)
+        )
+        # What describes a whole file would not change between two rows of that file.
+        varies = all(len({(row[0], row[index]) for row in rows}) > files for index in (1, 2))
+        if is_named or varies:
+            return pair[0]
+    return None
 
 
 def _with_offset_as_start(table: Table) -> Table:

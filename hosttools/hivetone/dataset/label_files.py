@@ -31,6 +31,7 @@ _CLOCK = re.compile(r"(?:(\d{1,4}):|(?=.*[.,]))([0-5]?\d):([0-5]\d(?:[.,]\d+)?)"
 _WITH_MARGIN = re.compile(r"(.*) \(([01]\.\d\d)\)")
 _SPEAKS_OF_LABELS = re.compile(r"(?i)label|annotat|species|\bclass\b")
 _HEADS_SPANS = re.compile(r"(?i)(?:start|begin|onset)[^,;\t]*[,;\t]\W*(?:end|stop|offset|dur)")
+_TWO_NUMBERS = re.compile(r"(?<![\w.])\d[\d.]*[\s,;]+\d[\d.]*(?![\w.])")
 _HEAD_CHARACTERS = 4096
 
 
@@ -95,7 +96,12 @@ def may_hold_labels(path: Path, vocabulary: Vocabulary) -> bool:
     suffix = path.suffix.lower()
     if suffix in _LABEL_SUFFIXES + _SHEET_SUFFIXES:
         return True
+    if suffix not in COMPANION_SUFFIXES:
+        rows = filter(_TWO_NUMBERS.search, _head(path).partition("\0")[0].splitlines())
+        return any(vocabulary.occurs_in(row.replace(path.stem, "")) for row in rows)
     head = _head(path).replace("\0", "")
+    if vocabulary.meaning(head):
+        return True
     if suffix in _DOCUMENT_SUFFIXES:
         return vocabulary.occurs_in(head) or _SPEAKS_OF_LABELS.search(head) is not None
     header = head.lstrip().partition("\n")[0]
@@ -218,9 +224,11 @@ def _annotations(
 def _file_names(row: Row) -> list[str]:
     """Return the ways to read a row's file. Kaleidoscope splits a path over three columns."""
     name = row.cells.get("file") or row.cells.get("begin_file", "")
-    if not name or "folder" not in row.cells or "duration_s" not in row.cells:
+    if not name or "folder" not in row.cells:
         return [name]
     inner = "/".join(filter(None, (row.cells["folder"], name)))
+    if "duration_s" not in row.cells:
+        return [inner, name]
     whole = [f"{row.cells['indir']}/{inner}"] if row.cells.get("indir") else []
     # The table may lie in the very folder that it names.
     return [inner, *whole, f"/{inner}"]

@@ -180,11 +180,21 @@ class _Collector:
 
     def dataset(self) -> Dataset:
         found = self._found
+        unread = [
+            path
+            for path in self._maybe_tables
+            if self._real(path) not in self._read and holds_labels(path, self._vocabulary)
+        ]
+        mentioned = {part for path in unread for part in _parts(path.stem)}
         by_file: dict[Path, list[Labelled]] = {}
-        for real, items in self._labelled.items():
+        for real, items in list(self._labelled.items()):
+            # `labels/day1.txt` or `day1_anna.txt` may well contradict the name of `day1.wav`.
+            if folded(real.stem) in mentioned and all(map(_is_by_name, items)):
+                del self._labelled[real]
+                continue
             # Spans win over the file's name, also those from another recording's Raven table.
             if any(item.span for item in items):
-                items = [item for item in items if not item.where.startswith(_BY_NAME)]
+                items = [item for item in items if not _is_by_name(item)]
             consistent, contradicted = reconcile(items, self._unsure.get(real, []))
             by_file[real] = list(kept_apart(consistent))
             found.contradicted += contradicted
@@ -195,11 +205,7 @@ class _Collector:
             recordings=_with_clips_grouped(by_file),
             unlabelled=[path for real, path in self._seen.items() if real not in used],
             unsure=sum(map(len, self._unsure.values())),
-            unread=[
-                path
-                for path in self._maybe_tables
-                if self._real(path) not in self._read and holds_labels(path, self._vocabulary)
-            ],
+            unread=unread,
             blank=list(dict.fromkeys(found.blank)),
         )
 
@@ -241,7 +247,7 @@ class _Collector:
         if annotations is not None:
             return self._add_table(path, annotations)
         if not may_hold_labels(path, self._vocabulary):
-            self._found.passed_over.append(path)
+            self._found.passed_over += [path] * path.name.lower().endswith(COMPANION_SUFFIXES)
             return False
         self._read.add(self._real(path))
         self._found.not_understood.append(path)
@@ -285,6 +291,17 @@ class _Collector:
         self._labelled.setdefault(real, []).append(item)
 
 
+def _is_by_name(item: Labelled) -> bool:
+    return item.where.startswith(_BY_NAME)
+
+
+def _parts(stem: str) -> set[str]:
+    """Return every beginning and end of a name that is made of whole words."""
+    stem = folded(stem)
+    cuts = [match.start() for match in re.finditer(r"[-_. ]", stem)]
+    return {stem, *(stem[:cut] for cut in cuts), *(stem[cut + 1 :] for cut in cuts)}
+
+
 def _with_clips_grouped(by_file: dict[Path, list[Labelled]]) -> list[Labelled]:
     """Put a reviewed clip into the group of its recording, where that is here too.
 
@@ -309,7 +326,7 @@ def _with_clips_grouped(by_file: dict[Path, list[Labelled]]) -> list[Labelled]:
 
 def _companions(names: list[str]) -> dict[str, list[str]]:
     """Pair recordings with files: `a.wav` with `a.csv`, `a_labels.txt` or `a.Table.1.*.txt`."""
-    candidates = [name for name in names if name.lower().endswith(COMPANION_SUFFIXES)]
+    candidates = [name for name in names if not is_audio_name(name)]
     owners: dict[str, list[str]] = {}
     for name in filter(is_audio_name, names if candidates else ()):
         for key in (name, name.rpartition(".")[0]):
