@@ -131,3 +131,12 @@ def test_a_long_flac_can_be_entered_anywhere(tmp_path):
     path = record(tmp_path / "a.flac", 60, 8000)
     starts = [40, 3, 59, 20]
     assert np.array_equal(clips(path, starts=starts), clips(path)[starts])
+
+
+@pytest.mark.parametrize("part", [slice(20_000, 120_000), slice(-100_000, None)])
+def test_frames_that_an_older_flac_left_behind_are_not_counted(tmp_path, part):
+    older = record(tmp_path / "older.flac", 30).read_bytes()
+    path = record(tmp_path / "a.flac", 12)
+    expected = clips(path)
+    path.write_bytes(path.read_bytes() + older[part])
+    assert np.array_equal(clips(path), expected)

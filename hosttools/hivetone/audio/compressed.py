@@ -1,7 +1,7 @@
 """Compressed audio, and the sound of videos, decoded by FFmpeg through PyAV.
 
 The length in such a file's header may be missing, a guess, or wrong after a power cut. So it is
-never used: the length is where the last sound frame ends.
+not trusted: the length is where the last sound frame ends.
 """
 
 from collections import deque
@@ -21,12 +21,15 @@ from hivetone.audio.info import AudioInfo, Clips, UnusableAudio
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _CONTAINERS = "flac,mp3,ogg,mov,matroska,aac,asf,amr,avi,mpegts,wv,ape,ac3,wav,w64,aiff,caf,au"
 _Packet: TypeAlias = "av.Packet[av.AudioStream]"
+_TAG_CHARACTERS = 4096
 _TAIL_PACKETS = 16
 # Leftover bytes can pass for a frame, but hardly for several in a row.
 _SOUND_RUN = 4
 _JITTER_S = 0.05
 _LONGEST_GAP_S = 600
 _KEPT_BEHIND_S = 2
+# Before damage, FFmpeg hands out the last frames of a FLAC in one packet without a time.
+_LAST_FRAMES_S = 3
 
 
 class _Timeline:
@@ -51,9 +54,8 @@ class CompressedFile:
     """Reads forwards cheaply. Only in FLAC can reading also begin anywhere."""
 
     def __init__(self, path: Path, info: AudioInfo | None = None) -> None:
-        status = path.stat()
         self._path = path
-        self.info = info or _survey(path, status.st_size, status.st_mtime_ns)
+        self.info = info or survey(path)
         self._pieces: Generator[tuple[int, Clips], None, None] | None = None
         self._held: deque[tuple[int, Clips]] = deque()
         self._earliest = self._reached = 0
@@ -87,11 +89,10 @@ class CompressedFile:
         return samples, missing
 
 
-def read_tags(path: Path) -> dict[str, str]:
-    """Return the tags of the file and of its sound, with names in lower case."""
-    with _opened(path) as (container, stream):
-        tags = stream.metadata | container.metadata
-    return {name.lower(): text for name, text in tags.items()}
+def survey(path: Path) -> AudioInfo:
+    """Jobs ask for a file's start time, its length and its sound. It is gone through only once."""
+    status = path.stat()
+    return _survey(path, status.st_size, status.st_mtime_ns)
 
 
 @contextmanager
@@ -100,7 +101,14 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     try:
         with (
             path.open("rb") as file,
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+            av.open(
+                file,
+                "r",
+                # Trying every other format costs as much as decoding a second.
+                "flac" if file.peek(4).startswith(b"fLaC") else None,
+                container_options=options,
+                metadata_errors="ignore",
+            ) as container,
         ):
             # A phone's video can hold a second, spatial sound track that nothing decodes.
             stream = next((each for each in container.streams.audio if each.codec_context), None)
@@ -135,7 +143,7 @@ def _fits(frame: av.AudioFrame, info: AudioInfo) -> bool:
     return frame.sample_rate == info.rate and frame.layout.nb_channels == info.channels
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1 << 15)
 def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
     """Find the length from the packets' timestamps, decoding only the first and the last few."""
     with _opened(path) as (container, stream):
@@ -151,16 +159,29 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         ]
         origin_s = min([first.time or 0.0, *(max(0.0, time_s) for time_s in pictures)])
         is_flac = container.format.name == "flac"
-        info = AudioInfo(first.sample_rate, 0, first.layout.nb_channels, is_flac, origin_s)
+        tags = {
+            name.lower(): text[:_TAG_CHARACTERS]
+            for name, text in (stream.metadata | container.metadata).items()
+        }
+        info = AudioInfo(first.sample_rate, 0, first.layout.nb_channels, is_flac, origin_s, tags)
         timeline = _Timeline(origin_s)
         timeline.place(first.time, first.samples / info.rate)
         tick_s = float(stream.time_base or 0)
         stated_s = (stream.duration or 0) * tick_s
         tail: deque[_Packet] = deque(maxlen=_TAIL_PACKETS)
+        as_stated = replace(info, frames=round(stated_s * info.rate))
         for packet in packets:
             time_s = None if packet.pts is None else packet.pts * tick_s
+            # FLAC numbers its frames, which gives away those that an older file left on the card.
+            is_near_end = is_flac and stated_s and abs(stated_s - timeline.end_s) < _LAST_FRAMES_S
+            latest_s = max(stated_s, timeline.end_s + _JITTER_S)
+            if is_near_end and time_s is not None and not timeline.end_s - 1 < time_s < latest_s:
+                fault = "ends in a piece of another recording, which is left out."
+                return replace(as_stated, random_access=False, fault=fault)
             timeline.place(time_s, (packet.duration or 0) * tick_s)
             tail.append(packet)
+        if is_flac and round(timeline.end_s * info.rate) == as_stated.frames:
+            return as_stated
         stream.codec_context.flush_buffers()
         frames = list(_frames(stream, tail))
         last = frames[-1] if frames else None
@@ -212,10 +233,22 @@ def _placed(
 
 
 def _pieces(path: Path, info: AudioInfo, start: int) -> Generator[tuple[int, Clips], None, None]:
+    """Join frames that follow each other into about a second, which is quicker to convert."""
+    joined, end = av.AudioFifo(), 0
     with closing(_placed(path, info, start)) as frames:
         for first, frame, _ in frames:
-            if first + frame.samples > start:
-                yield first, _floats(frame, info.channels)
+            if first + frame.samples <= start:
+                continue
+            if (first != end or joined.samples >= info.rate) and (piece := joined.read()):
+                yield end - piece.samples, _floats(piece, info.channels)
+            frame.pts, end = None, first + frame.samples
+            try:
+                joined.write(frame)
+            except ValueError:
+                # Leftover bytes can pass for a frame with another size of sample.
+                end = first
+    if piece := joined.read():
+        yield end - piece.samples, _floats(piece, info.channels)
 
 
 def _floats(frame: av.AudioFrame, channels: int) -> Clips:

@@ -1,6 +1,7 @@
 """What is known of a recording before its seconds are read."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,8 @@ class AudioInfo:
     """Reading can start anywhere at no cost, which is not so in MP3, Ogg and AAC."""
     origin_s: float = 0.0
     """The timestamp, inside a compressed file, of its start."""
+    tags: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Those of a compressed file and of its sound, with names in lower case."""
     fault: str = ""
     """What is wrong with a file that can be used all the same, worded to follow its name."""
 

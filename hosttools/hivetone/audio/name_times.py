@@ -19,12 +19,17 @@ _DATES = [
         rf"(?<![a-z]){_MONTH_NAME}[-_. ]?(?P<day>\d\d?),?[-_. ]{_YEAR}(?!\d)",
     )
 ]
-_YEAR_LAST = re.compile(rf"(?<!\d)(?P<first>\d\d?)([-_.])(?P<second>\d\d?)\2{_YEAR}(?!\d)")
+_YEAR_LAST = re.compile(
+    rf"(?<!\d)(?P<first>\d\d?)([-_.]|(?<=\d\d)(?=\d{{6}}))(?P<second>\d\d?)\2{_YEAR}(?!\d)"
+)
+# A typeset minus, and the signs for year, month, day, hour and minute in Chinese and Japanese.
+_PLAIN_MARKS = str.maketrans("\u2212年月日時时点分", "---_hhhm")
 # File systems that forbid a colon get one of its look-alikes.
 _MARK = r"[-_.:\uf03a\uf022\ua789\u2236]"
-_JOIN = r"(?:[-_T $@,]{0,3}|[ _]at[ _]|[ _]um[ _])"
+_JOIN = r"(?:[-_T $@,(\[]{0,3}|[ _]at[ _]|[ _]um[ _])"
 _HOUR, _MINUTE, _SECOND = r"(?P<hour>\d\d)", r"(?P<minute>\d\d)", r"(?P<second>\d\d)"
 _SPACED = rf"(?P<hour>\d\d?)(?:{_MARK}|h){_MINUTE}(?:{_MARK}|m(?:in)?){_SECOND}(?!\d)s?"
+_WORD = r"[-_ ].*?[^\W\d_].*?"
 # Six digits after these words, or with two leading zeros, number a file or a recorder.
 _COUNTS = r"(?!.*(?:take|track|file|n[or]|id|sn|serial|seq|unit)[-_ ]?\d{6})"
 _AFTER_DATE = [
@@ -32,19 +37,22 @@ _AFTER_DATE = [
     for pattern in (
         rf"{_JOIN}{_HOUR}{_MARK}?{_MINUTE}{_MARK}?{_SECOND}(?:\d{{3}})?(?!\d)",
         rf"{_JOIN}{_SPACED}",
-        rf"[-_ ].*?[a-z].*?(?<![^\W_])(?<!\d{_MARK}){_SPACED}(?!{_MARK}\d\d(?!\d))",
-        rf"[-_ ].*?[a-z].*?\d[-_ ]{_SPACED}(?!{_MARK}\d\d(?!\d))",
-        rf"{_COUNTS}[-_ ][^-_ ]*[a-z].*?[-_ ](?!00){_HOUR}{_MINUTE}{_SECOND}(?![^\W_])",
+        rf"{_JOIN}{_HOUR} {_MINUTE} {_SECOND}(?!\d)",
+        rf"{_WORD}(?<![^\W_])(?<!\d{_MARK}){_SPACED}(?!{_MARK}\d\d(?!\d))",
+        rf"(?:{_WORD}|[-_ ]\d*)\d[-_ ]{_SPACED}(?!{_MARK}\d\d(?!\d))",
+        rf"{_COUNTS}[-_ ][^-_ ]*[^\W\d_].*?[-_ ](?!00){_HOUR}{_MINUTE}{_SECOND}(?![^\W_])",
         rf"{_JOIN}(?P<hour>\d\d?(?=[.:h])|\d\d)(?:{_MARK}|h){_MINUTE}(?![\d:]|{_MARK}\d\d)",
+        rf"{_WORD}(?<![^\W_])(?<!:)(?P<hour>\d\d?)[:h]{_MINUTE}(?![\d:])",
         rf"T?{_HOUR}{_MINUTE}(?!\d)",
     )
 ]
 _BEFORE_DATE = re.compile(rf"(?<!\d){_SPACED}[-_ ]+$")
-_HALF_DAY = re.compile(r"(?:\.\d+)?(?:[\s_-]?([ap])\.?m\.?(?![^\W\d_]))?", re.IGNORECASE)
+_HALF_DAY = re.compile(r"(?:[.,]\d+)?(?:[\s_-]?([ap])\.?m\.?(?![^\W\d_]))?", re.IGNORECASE)
 _OFFSET = re.compile(
-    r"[ _(\[-]??(?:(?P<word>(?i:utc|gmt|z))|(?=[-+]\d))"
+    r"[ _(\[-]??(?:(?P<word>(?i:utc|gmt|z))(?:[ _](?=[-+]\d))?|(?=[-+]\d))"
     r"(?:(?P<sign>[-+])(?P<hours>\d\d?)(?:[-_:.]?(?P<minutes>00|30|45))?)?(?![^\W_])"
 )
+_SAYS_UTC = re.compile(r"(?<![^\W_])(?:UTC|GMT)(?![^\W_]|[ _]?[-+]\d\d?(?:\d\d)?(?!\d))", re.I)
 # Only abbreviations that name one zone, and are no other word: WEST may be a hive's place.
 _ZONE_HOURS = {"CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "BST": 1, "JST": 9}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -57,7 +65,7 @@ _DECIMAL = re.compile(r"(?:.*[-_ ])?(1[5-9]\d{8})(?:\d{3})?(?:[-_ ]\D*)?\.\w+")
 
 def time_in_name(name: str, order: DateOrder | None = None) -> datetime | None:
     """`order` settles a date such as 04-05-2026, which otherwise gives no time."""
-    stem = name.rpartition(".")[0] or name
+    stem = (name.rpartition(".")[0] or name).translate(_PLAIN_MARKS)
     dates = [
         (match, match["month"], match["day"]) for each in _DATES for match in each.finditer(stem)
     ]
@@ -72,8 +80,8 @@ def time_in_name(name: str, order: DateOrder | None = None) -> datetime | None:
         with suppress(ValueError):
             if stamp := _with_time(datetime(int(match["year"]), number, int(day)), stem, match):
                 # Pixel phones name their videos in UTC.
-                is_pixel = stem.startswith("PXL_") and not stamp.tzinfo
-                return stamp.replace(tzinfo=UTC) if is_pixel else stamp
+                is_utc = stem.startswith("PXL_") or _SAYS_UTC.search(stem)
+                return stamp.replace(tzinfo=UTC) if is_utc and not stamp.tzinfo else stamp
     if match := _HEXADECIMAL.fullmatch(name):
         return datetime.fromtimestamp(int(match[1], 16), UTC)
     if match := _DECIMAL.fullmatch(name):

@@ -28,7 +28,7 @@ _GUANO = re.compile(r"^[ \t]*Timestamp[ \t]*:(.+)", re.MULTILINE)
 _WAMD = re.compile(r"\x05\0.\0\0\0(\d{4}-[-+:.\dTZ ]+)", re.DOTALL)
 _INFO_DATE = re.compile(r"ICRD.{4}([^\0]+)", re.DOTALL)
 _IXML = re.compile(r"<BWF_ORIGINATION_(?:DATE|TIME)>([^<]+)")
-_BEXT_STAMP = slice(320, 338)
+_BEXT_FIELDS = slice(320, 330), slice(330, 338)
 # OpenSoundscape wraps the comment of a recording that it cuts, and gives the cut's own start.
 _OPENSOUNDSCAPE = re.compile(r'"recording_start_time": "([^"]+)"')
 # The comment is a WAV's ICMT, or a tag of the file that it became. Early firmware names no zone.
@@ -168,9 +168,9 @@ def _fields(path: Path) -> Mapping[str, str]:
         if is_uncompressed(first_bytes(path)):
             chunks = read_metadata(path)
             return {name.decode(): content.decode("latin-1") for name, content in chunks.items()}
-        from hivetone.audio.compressed import read_tags
+        from hivetone.audio.compressed import survey
 
-        return read_tags(path)
+        return survey(path).tags
     except (OSError, UnusableAudio):
         return {}
 
@@ -189,7 +189,9 @@ def _recorders_stamps(fields: Mapping[str, str]) -> Iterator[str]:
 
 
 def _general_stamps(path: Path, fields: Mapping[str, str]) -> Iterator[datetime | None]:
-    yield _parsed(fields.get("bext", "")[_BEXT_STAMP])
+    # Recorders spell these two fields as freely as they spell names.
+    date, time = (fields.get("bext", "")[field].strip("\0 ") for field in _BEXT_FIELDS)
+    yield _parsed(f"{date} {time}") or time_in_name(f"{date} {time}.wav")
     yield _parsed(" ".join(sorted(_IXML.findall(fields.get("iXML", "")), key=len, reverse=True)))
     yield _parsed("".join(_INFO_DATE.findall(fields.get("LIST", ""))[:1]))
     yield _parsed(fields.get("date", ""))
