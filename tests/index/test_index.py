@@ -68,16 +68,6 @@ def test_a_few_drones_or_a_small_rise_are_no_season_however_sure(before, after):
     assert "S" not in states(diary.days(21, drones=after, bee_s=900, heard_s=1800))
 
 
-def test_a_rise_that_chance_can_explain_is_no_season():
-    def scattered(high, low):
-        diary = Diary()
-        for _ in range(8):
-            diary.days(1, drones=high).days(1, drones=low)
-        return states(diary.days(4, drones=0.045))
-
-    assert "S" in scattered(0.014, 0.014) and "S" not in scattered(0.034, 0.005)
-
-
 @pytest.mark.parametrize("drones", [0.3, 0.6])
 def test_one_or_two_wild_days_are_nothing(drones):
     assert "S" not in states(Diary().days(20).days(2, drones=drones).days(20))
@@ -105,25 +95,64 @@ def test_tripled_drones_raise_the_alert_which_ends_by_itself():
     assert 2 ** (raised.excess_q8 / 256) == pytest.approx(3, rel=0.1)
 
 
-@pytest.mark.parametrize("neighbours", [0, 3])
-def test_a_small_step_raises_nothing_however_sure(neighbours):
-    long = {"bee_s": 900, "heard_s": 1800}
-    logs = [Diary().days(40, drones=0.1, **long) for _ in range(neighbours + 1)]
-    for log, fold in zip(logs, [1.55, 1, 1, 1], strict=False):
-        log.days(15, drones=share(fold, 0.1), **long)
-    assert "R" not in states(*logs)
+def stepping(drones, ratio, workers=1.0, *, swing=1.0, days=3):
+    """40 days on which the workers swing up and down, and then a step in the drones per worker."""
+    diary = Diary()
+    before, after = [(swing, 1), (1 / swing, 1)] * 20, [(workers, ratio * workers)] * days
+    for worker_fold, drone_fold in before + after:
+        worker_s, drone_s = round(1000 * worker_fold), round(1000 * drones * drone_fold)
+        diary.days(1, drone_s / (worker_s + drone_s), worker_s + drone_s, heard_s=3600)
+    return diary
 
 
-@pytest.mark.parametrize("neighbours", [0, 3])
-def test_a_step_that_the_hives_own_scatter_explains_raises_nothing(neighbours):
-    def scattered(fold):
-        diary = Diary()
-        for _ in range(20):
-            diary.days(1, drones=share(fold, 0.1)).days(1, drones=share(1 / fold, 0.1))
-        others = [Diary().days(43, drones=0.1)] * neighbours
-        return states(diary.days(3, drones=share(2.8, 0.1), bee_s=35), *others)
+def test_a_season_needs_a_step_that_is_both_large_and_sure():
+    assert "S" in states(stepping(0.024, 1.9, 1.6, days=15))
+    assert "S" not in states(stepping(0.024, 1.45, 1.6, days=15))
+    assert "S" in states(stepping(0.015, 3.6, swing=1.6))
+    assert "S" not in states(stepping(0.015, 2.3, swing=1.6))
 
-    assert scattered(1).endswith("R") and "R" not in scattered(2.1)
+
+def test_a_lone_hive_is_raised_by_a_step_that_is_both_large_and_sure():
+    assert "R" in states(stepping(0.12, 2.1, 1.3, days=9))
+    assert "R" not in states(stepping(0.12, 1.82, 1.3, days=9))
+    assert "R" in states(stepping(0.12, 3.2, swing=1.6))
+    assert "R" not in states(stepping(0.12, 2.35, swing=1.6))
+
+
+def test_a_hive_is_raised_among_others_by_a_step_against_them_that_is_both_large_and_sure():
+    def among(own, ratio=1.0, days=3):
+        return states(own, *[stepping(0.12, ratio, days=days)] * 2)
+
+    assert "R" in among(stepping(0.12, 2.4, 1.4, days=9), 1.2, 9)
+    assert "R" not in among(stepping(0.12, 2.4, 1.4, days=9), 1.6, 9)
+    assert "R" in among(stepping(0.12, 3.0, swing=1.6))
+    assert "R" not in among(stepping(0.12, 2.2, swing=1.6))
+
+
+def test_alone_the_drones_must_rise_in_number_and_the_workers_stay():
+    assert "R" not in states(stepping(0.12, 2.4, 0.75, days=9))
+    assert "R" not in states(stepping(0.12, 4.4, 0.5, days=9))
+
+
+def test_a_hive_must_rise_against_its_own_level_too():
+    falling = [stepping(0.12, 0.4, days=9)] * 2
+    assert "R" not in states(stepping(0.12, 1.4, 1.2, days=9), *falling)
+
+
+@pytest.mark.parametrize(("settled_days", "raised"), [(6, False), (25, True)])
+def test_a_young_spring_may_go_on_rising(settled_days, raised):
+    diary = Diary().days(20, drones=0.01).days(settled_days, drones=0.05)
+    assert ("R" in states(diary.days(3, drones=share(2.5, 0.05), bee_s=32))) == raised
+
+
+def test_other_listening_hours_raise_nothing():
+    records = Diary().days(60, drones=0.12, mistakes=0.01, bee_s=120, heard_s=240).records
+
+    def is_heard(record):
+        day, hour = divmod(record.time_s // 3600 - 24 * FIRST_DAY, 24)
+        return hour in ((12, 13) if day < 40 else (15, 16))
+
+    assert "R" not in states(list(filter(is_heard, records)))
 
 
 def test_a_rainy_week_does_not_clear_the_alert_and_calm_days_do():
@@ -164,6 +193,15 @@ def test_a_rainy_day_has_no_index_though_its_mistakes_are_half_drones():
     assert {day.index_bp for day in verdicts(diary)[10:17]} == {NO_INDEX}
 
 
+def test_stray_mistakes_make_no_flying_day_however_long_the_sensor_listens():
+    assert states(Diary().days(2, bee_s=60, heard_s=600, quieter_db=12)) == "TT"
+    assert states(Diary().days(2, bee_s=80, heard_s=600)) == "LL"
+
+
+def test_weather_that_moves_the_level_is_no_fading():
+    assert "M" not in states(Diary().days(10).days(10, level=-58, colour=-14))
+
+
 def flights(bee_seconds):
     diary = Diary()
     for bee_s in bee_seconds:
@@ -192,7 +230,8 @@ def test_a_small_or_short_fall_is_nothing_and_a_recovery_ends_the_state():
 def test_a_fall_that_the_hives_own_scatter_explains_is_nothing():
     others = [flights([30] * 23)] * 3
     assert states(flights([30, 30] * 10 + [20] * 3), *others).endswith("F")
-    assert "F" not in states(flights([40, 21] * 10 + [20] * 3), *others)
+    assert "F" in states(flights([36, 24] * 10 + [17] * 3), *others)
+    assert "F" not in states(flights([36, 24] * 10 + [20] * 3), *others)
 
 
 def test_a_hive_that_stays_in_while_its_neighbours_fly_has_fallen():
