@@ -5,6 +5,7 @@ import socket
 
 import numpy as np
 import pytest
+import soundfile
 
 from hivetone.audio.reading import Recording, UnusableAudio, probe, read_clips
 from hivetone.audio.start_times import start_time
@@ -140,3 +141,12 @@ def test_frames_that_an_older_flac_left_behind_are_not_counted(tmp_path, part):
     expected = clips(path)
     path.write_bytes(path.read_bytes() + older[part])
     assert np.array_equal(clips(path), expected)
+
+
+def test_an_ogg_that_begins_before_zero_is_cut_where_other_decoders_cut_it(real_audio):
+    path = real_audio / "hive-entrance" / "2020-09-23-094845.ogg"
+    samples, rate = soundfile.read(path, dtype="float32")
+    second = samples[rate : 2 * rate].T
+    (ours,) = next(read_clips(path, rate, starts=[1]))
+    assert probe(path).frames == len(samples)
+    assert min(np.abs(ours - each + each.mean()).max() for each in second) < 1e-4

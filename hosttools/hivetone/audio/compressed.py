@@ -44,7 +44,8 @@ class _Timeline:
             gap_s = time_s + self.shift_s - self.end_s
             if not -_JITTER_S <= gap_s <= _LONGEST_GAP_S:
                 self.shift_s -= gap_s
-            elif gap_s > _JITTER_S:
+            # An Ogg file may begin with samples from before its start, which do not count.
+            elif gap_s > _JITTER_S or not self.end_s:
                 start_s += gap_s
         self.end_s = start_s + duration_s
         return start_s
@@ -157,7 +158,7 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
             for video in container.streams.video
             if video.start_time is not None and video.time_base and video.average_rate
         ]
-        origin_s = min([first.time or 0.0, *(max(0.0, time_s) for time_s in pictures)])
+        origin_s = max(0.0, min([first.time or 0.0, *pictures]))
         is_flac = container.format.name == "flac"
         tags = {
             name.lower(): text[:_TAG_CHARACTERS]
