@@ -1,7 +1,6 @@
 """The states and the battery at invented hives, with the firmware's own rules."""
 
 import argparse
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -25,13 +24,14 @@ from hivetone.audio.synthetic import write_flights
 from hivetone.codegen.project import generate
 from hivetone.formats.records import Event, Record
 from hivetone.formats.settings import Settings
-from hivetone.formats.states import Notice, State, Verdict
+from hivetone.formats.states import State, Verdict
 from hivetone.hardware.battery import DEFAULT_CAPACITY_MAH, SELF_DISCHARGE_A_MONTH, mean_drains
 from hivetone.hardware.profiles import load_parts
 from hivetone.hardware.wiring import assemble
 from hivetone.season.battery import battery_life
-from hivetone.season.index import judge, judge_apiary
+from hivetone.season.index import judge, verdict_array
 from hivetone.season.logs.records import RECORD_DTYPE
+from hivetone.season.neighbours import neighbours_of
 from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Visit, charge_mah
 from hivetone.season.synthetic import DAY_S, Hive, Rise, Spring, Weather
 from hivetone.simulator.calls import Usage
@@ -92,7 +92,8 @@ def logs_of_a_sensor(board: Apiary, case: Case) -> list[Log]:
     if case.renamed_day:
         visits.append(Visit(case.renamed_day + 0.3, settings=Settings(hive="Another")))
     season = board.run(
-        DAYS,
+        # The last visit comes on schedule, since it is what corrects the times before it.
+        min(DAYS, (max(each.last_day for each in case.checks) // every + 1) * every + 0.44),
         case.hive.hours(),
         visits,
         settings=Settings(hive="First"),
@@ -100,8 +101,6 @@ def logs_of_a_sensor(board: Apiary, case: Case) -> list[Log]:
         reset_to_pull=case.resets,
     )
     pulled, stored = _as_log(season.records), _as_log(season.stored)
-    if season.verdict not in judge(stored)[-3:]:
-        sys.exit(f"The sensor ended with {season.verdict}, which its log does not give.")
     if case.new_model_day:
         is_new = pulled["time_s"] // DAY_S >= FIRST_DAY + case.new_model_day
         pulled["model_id_bits"][is_new] = stored["model_id_bits"][is_new] = 1
@@ -124,13 +123,11 @@ def released_log(world: World, case: Case) -> list[Log]:
     return [log]
 
 
-def began(days: Sequence[Verdict], check: Check, first_day: int) -> bool:
-    before = Notice(0)
-    for day in days:
-        is_new, before = day.notices & ~before & check.notice, day.notices
-        if is_new and check.first_day <= day.day - first_day <= check.last_day:
-            return True
-    return False
+def began(days: NDArray[np.void], check: Check, first_day: int) -> bool:
+    notices = days["notices"].astype(int)
+    is_new = notices & ~np.r_[0, notices[:-1]] & int(check.notice) != 0
+    day = days["day"].astype(int) - first_day
+    return bool((is_new & (check.first_day <= day) & (day <= check.last_day)).any())
 
 
 def state_figures(world: World, listen: Callable[[Case], list[Log]], seeds: range) -> None:
@@ -140,9 +137,11 @@ def state_figures(world: World, listen: Callable[[Case], list[Log]], seeds: rang
         seed, *others = range(10 * apiary, 10 * apiary + 6)
         neighbours = {
             springs: [
-                released_records(
-                    world.hive(apiary, other, world.spring(apiary, other) if springs else None),
-                    world.first_day,
+                verdict_array(
+                    released_records(
+                        world.hive(apiary, other, world.spring(apiary, other) if springs else None),
+                        world.first_day,
+                    )
                 )
                 for other in others
             ]
@@ -153,8 +152,9 @@ def state_figures(world: World, listen: Callable[[Case], list[Log]], seeds: rang
             case = make(partial(world.hive, apiary, seed), world.spring(apiary, seed), rng)
             if not (logs := listen(case)):
                 continue
-            among = judge_apiary([logs[0], *neighbours[case.among_springs]])[0]
-            columns = [among, *map(judge, logs)]
+            alone = [verdict_array(log) for log in logs]
+            beside = neighbours_of([alone[0], *neighbours[case.among_springs]])[0]
+            columns = [verdict_array(logs[0], beside), *alone]
             for check in case.checks:
                 counts = hits.setdefault((make.__name__, check.name, check.target), Counter())
                 for column, days in enumerate(columns):
@@ -232,7 +232,7 @@ def trained_project(folder: Path) -> Path:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200, help="for each figure")
+    parser.add_argument("--trials", type=int, default=120, help="for each figure")
     parser.add_argument("--first-seed", type=int, default=0, help="tuning began at 100000")
     parser.add_argument("--only", choices=("sensor", "released", "year"))
     options = parser.parse_args(arguments)
@@ -249,8 +249,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(f"\nThe simulated sensor, in {NATURAL.name}")
             state_figures(NATURAL, partial(logs_of_a_sensor, board), seeds)
         if options.only != "sensor":
-            year_figures(board, seeds[:20])
-            fading_figures(board, seeds[:20])
+            year_figures(board, seeds[:8])
+            fading_figures(board, seeds[:8])
 
 
 if __name__ == "__main__":

@@ -27,11 +27,11 @@ def judge(log: Records) -> list[Verdict]:
 
 def judge_apiary(logs: Sequence[Records], program: Path | None = None) -> list[list[Verdict]]:
     """Judge hives that are neighbours: each alone, and then again beside what the others did."""
-    program = program or _program()
     arrays = [_as_array(log) for log in logs]
-    days = [_run(program, records) for records in arrays]
+    days = [verdict_array(records, program=program) for records in arrays]
     if len(logs) > 1:
-        days = [_run(program, *each) for each in zip(arrays, neighbours_of(days), strict=True)]
+        pairs = zip(arrays, neighbours_of(days), strict=True)
+        days = [verdict_array(records, others, program) for records, others in pairs]
     return [[Verdict.unpack(day.tobytes()) for day in hive] for hive in days]
 
 
@@ -51,12 +51,15 @@ def _as_array(log: Records) -> NDArray[np.void]:
     return np.frombuffer(b"".join(record.pack() for record in log), f"V{Record.size()}")
 
 
-def _run(
-    program: Path, records: NDArray[np.void], neighbours: NDArray[np.void] | None = None
+def verdict_array(
+    records: NDArray[np.void],
+    neighbours: NDArray[np.void] | None = None,
+    program: Path | None = None,
 ) -> NDArray[np.void]:
+    """Return one hive's days as an array with the layout of `Verdict`."""
     count, others = (0, b"") if neighbours is None else (len(neighbours), neighbours.tobytes())
     request = count.to_bytes(4, "little") + others + records.tobytes()
-    reply = subprocess.run([program], input=request, stdout=subprocess.PIPE, check=True).stdout
+    reply = subprocess.check_output([program or _program()], input=request)
     return np.frombuffer(reply, VERDICT_DTYPE)
 
 
