@@ -122,7 +122,7 @@ class OtherHive(Hive):
 
 def released_records(hive: Hive, first_day: int) -> NDArray[np.void]:
     """Return a log of the default afternoons, with a true clock. Seconds come in pairs."""
-    times_s = (DAY_S * np.arange(hive.days)[:, None] + _BURSTS_S).ravel()
+    times_s = (DAY_S * np.arange(hive.days)[:, None] + _BURSTS_S).ravel().astype(float)
     records = np.frombuffer(Record().pack(), RECORD_DTYPE).repeat(len(times_s))
     records["time_s"] = first_day * DAY_S + times_s
     chances = hive.decisions(times_s)

@@ -1,5 +1,10 @@
 /* A rise must show both per worker and per second. Fewer workers lift only the first, and fine
- * weather only the second. benchmarks/season.py measures these rules. */
+ * weather only the second. benchmarks/season.py measures these rules.
+ *
+ * In the thresholds, RATIO is drones per worker and RATE is drones per second. A PERCENT of either
+ * is what the recent days must reach of the days before, and ERRORS_X10 is how many tenths of its
+ * standard error that step must be. WORKERS_LEFT is how far the workers may have fallen meanwhile.
+ */
 #include "analysis/hvt_drones.h"
 
 #include "dsp/hvt_fixed.h"
@@ -44,12 +49,14 @@ enum {
     RAISED_FEWEST_BEFORE_DAYS = 5,
     /* A spring is expected to go on rising for this long after it has begun. */
     YOUNG_DAYS = 14,
+    /* Without neighbours. YOUNG and GROWTH are explained at allowance_q8. */
     LONE_RATIO_PERCENT = 190,
     LONE_ERRORS_X10 = 32,
     LONE_RATE_PERCENT = 200,
     LONE_WORKERS_LEFT_PERCENT = 63,
     LONE_YOUNG_PERCENT = 165,
     LONE_GROWTH_PERCENT = 70,
+    /* With them, a hive must rise against its own level, and relative to theirs. */
     OWN_RATIO_PERCENT = 170,
     OWN_RATE_PERCENT = 120,
     RELATIVE_RATIO_PERCENT = 170,
@@ -57,9 +64,11 @@ enum {
     RELATIVE_RATE_PERCENT = 180,
     RELATIVE_YOUNG_PERCENT = 150,
     RELATIVE_GROWTH_PERCENT = 40,
+    /* The alert ends when this many days are back within a third of the step. */
     CALM_DAYS = 4,
     /* After this long the new level is the hive's own. */
     LONGEST_RAISED_DAYS = 16,
+    /* One day this far above the baseline is worth listening longer for. */
     SUSPECT_PERCENT = 180,
 };
 
