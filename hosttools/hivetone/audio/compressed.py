@@ -28,6 +28,8 @@ _SOUND_RUN = 4
 _JITTER_S = 0.05
 _LONGEST_GAP_S = 600
 _KEPT_BEHIND_S = 2
+_FAR_S = 10
+"""Going through this much sound takes longer than a jump over it."""
 # Before damage, FFmpeg hands out the last frames of a FLAC in one packet without a time.
 _LAST_FRAMES_S = 3
 
@@ -68,7 +70,7 @@ class CompressedFile:
     def read(self, start: int, count: int) -> tuple[Clips, int]:
         """Return samples shaped (channels, count), and how many are zeros for want of audio."""
         rate, end = self.info.rate, start + count
-        is_far = self.info.random_access and start > self._reached + 10 * rate
+        is_far = self.info.random_access and start > self._reached + _FAR_S * rate
         if self._pieces is None or start < self._earliest or is_far:
             self.close()
             self._pieces = _pieces(self._path, self.info, start)
@@ -171,6 +173,8 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         stated_s = (stream.duration or 0) * tick_s
         tail: deque[_Packet] = deque(maxlen=_TAIL_PACKETS)
         as_stated = replace(info, frames=round(stated_s * info.rate))
+        if is_flac and stated_s > _FAR_S and _ends_at(path, as_stated.frames):
+            return as_stated
         for packet in packets:
             time_s = None if packet.pts is None else packet.pts * tick_s
             # FLAC numbers its frames, which gives away those that an older file left on the card.
@@ -196,6 +200,19 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         fault = f"holds {info.seconds} s, and its header says {stated_s:.0f} s. All of it is read."
         return replace(info, random_access=False, fault=fault)
     return info
+
+
+def _ends_at(path: Path, length: int) -> bool:
+    """Jump to where a FLAC says that it ends, so that a sound file is not read twice."""
+    with _opened(path) as (container, stream):
+        try:
+            container.seek(length - 1, stream=stream)
+        except av.FFmpegError:
+            return False
+        ends = [
+            (packet.pts or 0) + (packet.duration or 0) for packet in _packets(container, stream)
+        ]
+        return ends[-1:] == [length]
 
 
 def _decoded_length(path: Path, info: AudioInfo) -> int:

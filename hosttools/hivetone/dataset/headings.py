@@ -75,9 +75,11 @@ def check_columns(table: Table) -> None:
 
 def _unknown_start(table: Table) -> str | None:
     """Find a column that holds the starts of spans, from its cells where its heading is strange."""
-    files = len({row.cells.get("file") for row in table.rows})
+    if "file" not in table.columns:
+        return None
+    files = len({row.cells["file"] for row in table.rows})
     for pair in pairwise(table.columns):
-        rows = [(row.cells.get("file"), *(row.cells[name] for name in pair)) for row in table.rows]
+        rows = [[row.cells[name] for name in ("file", *pair)] for row in table.rows]
         if not rows or not all(_NUMBER.fullmatch(cell) for row in rows for cell in row[1:]):
             continue
         is_named = pair in (("t0", "t1"), ("t1", "t2")) or (
