@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import cv2
 import librosa
 import numpy as np
 from librosa.filters import get_window, mel
@@ -91,6 +92,7 @@ def least_cpu_s(jobs: Sequence[Callable[[], object]]) -> list[float]:
 
 
 def main() -> None:
+    cv2.setNumThreads(1)
     paths = find_audio([real_audio() / "hive-entrance"])
     for recipe in RECIPES.values():
         rate = recipe.front_end.sample_rate
@@ -105,8 +107,7 @@ def main() -> None:
         best_s, batch = min(zip(theirs_s, BATCHES, strict=True))
         print(
             f"{recipe.name}: {ours_s / CLIPS * 1e6:.0f} us a clip; librosa in batches of {batch}: "
-            f"{best_s / CLIPS * 1e6:.0f} us, {best_s / ours_s:.2f} times ours "
-            f"(target 2.5, stretch 3)"
+            f"{best_s / CLIPS * 1e6:.0f} us, {best_s / ours_s:.2f} times ours"
         )
         if has_wingbeat(recipe.front_end):
             with threadpool_limits(1):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Self
 
+import cv2
 import numpy as np
-import scipy.fftpack
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
@@ -120,8 +120,10 @@ class Extractor:
             is_offset = np.abs(middle) > swing
             centred = frames[block] - middle * is_offset if is_offset.any() else frames[block]
             windowed = np.einsum("cfn,n->cfn", centred, window, out=scratch[: len(centred)])
-            # Unlike scipy.fft, this works in place: [X0, re X1, im X1, re X2, ...].
-            parts = scipy.fftpack.rfft(windowed.reshape(-1, len(window)), overwrite_x=True)
+            # OpenCV's FFT is as exact as SciPy's and about three times as fast. It works in place,
+            # and leaves [X0, re X1, im X1, re X2, ...] in each row.
+            parts = windowed.reshape(-1, len(window))
+            cv2.dft(parts, parts, cv2.DFT_ROWS)
             squares = np.square(parts, out=parts)
             bands = power[block].reshape(-1, front_end.bands)
             for rows, columns, weights in groups:
