@@ -108,6 +108,7 @@ class Divider(_Table):
     top_kohm: Annotated[float, Field(ge=1, le=10_000)] = 220
     bottom_kohm: Annotated[float, Field(ge=1, le=10_000)] = 220
     on_board: bool = False
+    """True if the board has them already, so that the battery is sensed by default."""
 
 
 class BoardPower(_Table):
@@ -131,7 +132,9 @@ class Board(_Table):
     """For someone who is choosing what to buy."""
     chip: _ChipName
     platformio_board: Identifier
+    """PlatformIO's id for the board."""
     serial: Annotated[Literal["uart", "usb"], BeforeValidator(_letters)]
+    """`usb` if the socket leads to the chip itself, and `uart` if to a bridge on UART0."""
     led_active_low: bool = False
     own_microphone: Identifier | None = None
     """The shipped profile of a microphone that is soldered to the board, at `pins`."""
@@ -155,6 +158,8 @@ class Board(_Table):
 
 
 class MicLabels(_Table):
+    """What the breakout prints beside each pin."""
+
     power: Name = "VDD"
     ground: Name = "GND"
     sck: Name = "SCK"
@@ -168,6 +173,7 @@ class Microphone(_Table):
     name: Name
     summary: Sentence = ""
     interface: Annotated[Literal["i2s", "pdm"], BeforeValidator(_letters)] = "i2s"
+    """I2S means up to 24 bits in 32-bit Philips slots."""
     sends_early: bool = False
     """True for the SPH0645's timing, by which a chip may read each of its 18 bits a clock early."""
     unfit_chips: dict[_ChipName, Sentence] = Field(default_factory=dict)
