@@ -32,7 +32,13 @@ def test_a_repeated_name_counts_once():
 
 @pytest.mark.parametrize(
     ("names", "cause"),
-    [("abcdef", "at most 8"), ([""], "printable"), (["a\nb"], "printable"), (["ń" * 16], "32 b")],
+    [
+        ("abcdef", "at most 8"),
+        ([""], "printable"),
+        (["a\nb"], "printable"),
+        (["ń" * 16], "32 b"),
+        (["wasp", "Wasp?"], "share a column"),
+    ],
 )
 def test_classes_that_a_sensor_cannot_hold_are_refused(names, cause):
     with pytest.raises(InputError, match=cause):

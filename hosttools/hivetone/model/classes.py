@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Final, Literal
 
 from hivetone.errors import InputError
+from hivetone.tables import column_name
 
 Label = Literal["worker", "drone", "other"]
 LABELS: Final[tuple[Label, ...]] = ("worker", "drone", "other")
@@ -51,6 +52,13 @@ class Classes:
             if name.casefold() in seen:
                 raise ValueError(f"there is already a class named {name!r}")
             seen.add(name.casefold())
+        columns: dict[str, str] = {}
+        for name in self.own:
+            if (first := columns.setdefault(column_name(name) or name, name)) != name:
+                raise ValueError(
+                    f"{first!r} and {name!r} would share a column of the log, whose name keeps "
+                    "only letters and digits"
+                )
         if missing := [name for name in _STANDARD_ROLES if name not in self.names]:
             raise ValueError(f"the class {missing[0]!r} is missing")
 
