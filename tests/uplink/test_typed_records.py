@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hivetone.formats.records import Name, RecordKind
+from hivetone.formats.records import FIRST_VALUE_SLOT, Name, RecordKind
 from hivetone.formats.settings import Settings
 from hivetone.formats.states import Notice
 from hivetone.link.connection import connect
@@ -12,7 +12,7 @@ from hivetone.link.networks import store_network
 from hivetone.model.classes import STANDARD
 from hivetone.model.file import save_model
 from hivetone.season.logs import log_frame
-from hivetone.season.simulation import Apiary, Change, Hours, decided_sources
+from hivetone.season.simulation import Apiary, Change, Hours, Visit, decided_sources
 from hivetone.simulator.calls import Restart
 from hivetone.simulator.program import NativeProgram
 from tests.support.commands import run
@@ -78,6 +78,34 @@ def test_the_sensor_tells_of_hornets_that_recur_and_of_no_other_class(apiary, tm
     assert apiary.run(3.1, HORNETS).verdict.notices == Notice.HORNETS
     model = random_model(classes=STANDARD.with_own(["hornet", "hornets"]))
     assert Apiary(make_project(tmp_path, model)).run(3.1, HORNETS).verdict.hornet_s == 0
+
+
+@pytest.fixture(scope="module")
+def rewritten(tmp_path_factory):
+    """Three days, each with other code of the user's, and a class that has a capital."""
+    model = random_model(classes=STANDARD.with_own(["Hornet"]))
+    code = {"sim/hvt_virtual_user.c": Path(__file__).with_name("changing_values.c").read_bytes()}
+    project = make_project(tmp_path_factory.mktemp("rewritten"), model)
+    apiary = Apiary(project, lambda sources: build_sanitized({**sources, **code}))
+    return apiary.run(3.1, HORNETS, [Visit(1, reset=True), Visit(2, reset=True)])
+
+
+def test_the_sensor_knows_hornets_in_any_letter_case_as_the_report_does(rewritten):
+    assert rewritten.verdict.notices == Notice.HORNETS
+
+
+def test_a_value_keeps_the_place_by_which_home_assistant_knows_it(rewritten):
+    names = [each.body(Name) for each in rewritten.stored if each.kind == RecordKind.NAME]
+    places = {(each.name, each.slot - FIRST_VALUE_SLOT) for each in names if each.name != "Hornet"}
+    assert places == {
+        *{"temperature": 0, "humidity": 1, "weight": 2, "T+": 3, "T-": 4, "c": 5}.items(),
+        *{"d": 0, "e": 2}.items(),
+    }
+
+
+def test_values_whose_names_differ_only_in_signs_get_a_column_each(rewritten):
+    last = log_frame(rewritten.stored, "", "").filter(kind="values").row(-1, named=True)
+    assert (last["t"], last["t_5"]) == (ord("+"), ord("-"))
 
 
 def test_an_earlier_models_counts_keep_their_names(bench, apiary, broker, tmp_path):

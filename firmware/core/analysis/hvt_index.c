@@ -257,10 +257,20 @@ static void add_burst(hvt_index *index, const hvt_record *burst) {
     }
 }
 
+/* In any letter case, as the host takes it. The two cases of an ASCII letter differ in one bit. */
+static bool names_hornet(const hvt_name *name) {
+    static const char hornet[] = "hornet";
+    size_t same = 0;
+    while (hornet[same] != 0 && (name->name[same] | 0x20) == hornet[same]) {
+        same++;
+    }
+    return hornet[same] == 0 && name->name[same] == 0;
+}
+
 static void note_class_name(hvt_index *index, const hvt_record *record) {
     const hvt_name name = *HVT_RECORD_BODY(record, const hvt_name);
     if (name.slot < HVT_MOST_OWN_CLASSES) {
-        const bool is_hornet = memcmp(name.name, "hornet", sizeof "hornet") == 0;
+        const bool is_hornet = names_hornet(&name);
         index->hornet_slots =
             (uint8_t)((index->hornet_slots & ~(1 << name.slot)) | is_hornet << name.slot);
     }

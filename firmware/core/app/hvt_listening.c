@@ -121,7 +121,7 @@ void hvt_listening_log_values(hvt_retained *state, const hvt_record *dated) {
     body->spare = 0;
     for (uint8_t place = 0; place < HVT_MOST_VALUES; place++) {
         const bool has_value =
-            place < values->count && values->thousandths[place] != HVT_NO_VALUE &&
+            (values->in_use >> place & 1) && values->thousandths[place] != HVT_NO_VALUE &&
             hvt_retained_log_name(state, dated, HVT_FIRST_VALUE_SLOT + place, values->names[place]);
         body->thousandths[place] = has_value ? values->thousandths[place] : HVT_NO_VALUE;
         values->thousandths[place] = HVT_NO_VALUE;

@@ -87,7 +87,8 @@ static void take_in_burst(hvt_retained *state, const hvt_record *record) {
 
 /* Every record passes through here, whether it was just written or is being replayed. */
 static void take_in(hvt_retained *state, const hvt_record *record) {
-    const uint8_t slot = HVT_RECORD_BODY(record, const hvt_name)->slot;
+    const hvt_name *const name = HVT_RECORD_BODY(record, const hvt_name);
+    const uint8_t slot = name->slot;
     hvt_index_add(&state->index, record);
     /* A cell that has run low must recover before it is used again, even across a reset. */
     state->battery_low = (state->battery_low || (record->events & HVT_EVENT_LOW_BATTERY) != 0) &&
@@ -115,6 +116,9 @@ static void take_in(hvt_retained *state, const hvt_record *record) {
     } else if (record->kind == HVT_RECORD_KIND_NAME &&
                slot < HVT_FIRST_VALUE_SLOT + HVT_MOST_VALUES) {
         state->name_marks[slot] = name_mark(record);
+        if (slot >= HVT_FIRST_VALUE_SLOT) {
+            memcpy(state->values.names[slot - HVT_FIRST_VALUE_SLOT], name->name, HVT_NAME_BYTES);
+        }
     }
 }
 

@@ -21,9 +21,10 @@ typedef struct {
     uint16_t boot;
 } hvt_refusal;
 
-/* The latest of each value that the user's code has set, until it is logged. */
+/* The latest of each value that the user's code has set, until it is logged. Home Assistant knows a
+ * value by its place, so after a reset the log's names get their places back. */
 typedef struct {
-    uint8_t count;
+    uint8_t in_use; /* a bit for each place that has been set since the last reset */
     char names[HVT_MOST_VALUES][HVT_NAME_BYTES];
     int32_t thousandths[HVT_MOST_VALUES];
 } hvt_user_values;

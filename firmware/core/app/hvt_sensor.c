@@ -113,22 +113,28 @@ void hvt_sensor_boot(void) {
     }
 }
 
+/* The name's own place, or else one that never had a name, or else one that is out of use. */
+static int place_for_value(const hvt_user_values *values, const char *name, size_t size) {
+    int unnamed = -1, unused = -1;
+    for (int place = HVT_MOST_VALUES - 1; place >= 0; place--) {
+        if (memcmp(values->names[place], name, size) == 0) {
+            return place;
+        }
+        unnamed = values->names[place][0] == 0 ? place : unnamed;
+        unused = values->in_use >> place & 1 ? unused : place;
+    }
+    return unnamed >= 0 ? unnamed : unused;
+}
+
 bool hvt_sensor_set_value(const char *name, int32_t thousandths) {
     hvt_user_values *const values = &state->values;
     const size_t size = strlen(name) + 1;
-    if (size == 1 || size > HVT_NAME_BYTES) {
+    const int place = size > 1 && size <= HVT_NAME_BYTES ? place_for_value(values, name, size) : -1;
+    if (place < 0) {
         return false;
     }
-    uint8_t place = 0;
-    while (place < values->count && memcmp(values->names[place], name, size) != 0) {
-        place++;
-    }
-    if (place == HVT_MOST_VALUES) {
-        return false;
-    }
-    if (place == values->count) {
-        memcpy(values->names[values->count++], name, size);
-    }
+    memcpy(values->names[place], name, size);
+    values->in_use = (uint8_t)(values->in_use | 1 << place);
     values->thousandths[place] = thousandths;
     return true;
 }

@@ -1,7 +1,7 @@
 """From records as a sensor stores them to the log's data frame, and back."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Final
 
 import numpy as np
@@ -12,6 +12,7 @@ from hivetone.formats.fields import RECORD_FIELDS, UNKNOWN, Field, Form
 from hivetone.formats.records import (
     FIRST_VALUE_SLOT,
     MOST_OWN_CLASSES,
+    MOST_VALUES,
     NO_LEVEL,
     NO_VALUE,
     Name,
@@ -43,6 +44,7 @@ _STORED_FIELDS = [field for field in RECORD_FIELDS if field.member]
 _STEPS = {Form.DECIBELS: (256, 2), Form.HERTZ: (16, 1)}
 """The stored steps in one unit, and the decimals that are shown."""
 _BURSTS = (RecordKind.LISTENED, RecordKind.CONTROL)
+_VALUE_SLOTS = range(FIRST_VALUE_SLOT, FIRST_VALUE_SLOT + MOST_VALUES)
 
 _Cells = dict[str, dict[int, object]]
 """For each column, its few cells by their rows."""
@@ -141,11 +143,20 @@ def _bodies(records: Mapping[int, Record]) -> _Cells:
         elif record.kind == RecordKind.VALUES:
             for place, value in enumerate(record.body(Values).thousandths):
                 if value != NO_VALUE:
-                    name = slots.get(FIRST_VALUE_SLOT + place, f"value {place + 1}")
-                    shown[value_column(name)] = value / 1000
+                    shown[_value_columns(*map(slots.get, _VALUE_SLOTS))[place]] = value / 1000
         for column, cell in shown.items():
             cells.setdefault(column, {})[row] = cell
     return cells
+
+
+@lru_cache
+def _value_columns(*names: str | None) -> list[str]:
+    """Names that differ only in letter case or signs, such as T+ and T-, get a column each."""
+    columns: list[str] = []
+    for number, name in enumerate(names, 1):
+        column = value_column(name or f"value {number}")
+        columns.append(f"{column}_{number}" if column in columns else column)
+    return columns
 
 
 def _filled(frame: pl.DataFrame, name: str, cells: Mapping[int, object]) -> pl.Expr:
