@@ -192,4 +192,4 @@ def _in_usual_spelling(column: Column) -> pl.Expr:
     if column.dtype.is_numeric():
         value = cells.cast(column.dtype, strict=False)
         return pl.when(value.is_between(least, most)).then(value)
-    return cells.fill_null("")
+    return cells.fill_null("").cast(pl.Categorical)

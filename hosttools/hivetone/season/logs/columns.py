@@ -121,7 +121,10 @@ def plain_name(name: str) -> str:
 def recoded(cells: pl.Series, change: Callable[[Any], object], dtype: pl.DataType) -> pl.Series:
     """Apply a function once to each different value. Nulls stay."""
     values = cells.unique().drop_nulls()
-    changed = pl.Series([change(value) for value in values], dtype=dtype)
+    results = [change(value) for value in values]
+    if dtype == pl.Categorical and results and results == values.to_list():
+        return cells.cast(dtype)
+    changed = pl.Series(results, dtype=dtype)
     if values.is_empty():
         return pl.Series(cells.name, [], dtype).extend_constant(None, cells.len())
     if values.len() == 1 and not cells.has_nulls():
