@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.ndimage
 import soxr
+from numpy.typing import ArrayLike, NDArray
 
 from hivetone.audio.synthesis.voices import RATE, Sound, Tone, normalised
 
@@ -33,8 +34,9 @@ def find_stretches(samples: Sound) -> list[Stretch]:
     power = np.abs(np.fft.rfft(frames * np.hanning(_FRAME), _PADDED)) ** 2
     level_db = 10 * np.log10(scipy.ndimage.uniform_filter1d(power, 3, axis=0).clip(1e-14))
 
-    def comb(orders: np.ndarray) -> np.ndarray:
-        return level_db[:, np.rint(np.outer(_PITCHES_HZ, orders) * _PADDED / RATE).astype(int)]
+    def comb(orders: ArrayLike) -> NDArray[np.float64]:
+        bins = np.rint(np.outer(_PITCHES_HZ, np.asarray(orders)) * _PADDED / RATE).astype(int)
+        return np.asarray(level_db[:, bins])
 
     contrast = comb(_HARMONICS) - (comb(_HARMONICS - 0.4) + comb(_HARMONICS + 0.4)) / 2
     # Odd and even harmonics must both stand out, or the pitch could be an octave off.
@@ -65,6 +67,6 @@ def slowed(stretch: Stretch, pitch_hz: float) -> Tone:
     )
     middle = slice(RATE + (len(samples) - RATE) // 2, 2 * RATE + (len(samples) - RATE) // 2)
     return Tone(
-        normalised(np.pad(samples, RATE, "reflect", reflect_type="even")[middle]),
+        normalised(np.pad(samples, RATE, "reflect")[middle]),
         (np.pad(pitches, RATE, "reflect")[middle] / factor).astype(np.float32),
     )

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from hivetone.audio.synthesis.mixer import Flight, Mixer
 from hivetone.audio.synthesis.voices import Sound, amplitude, log_uniform
 
-DRONE_RATIOS = (0.76, 0.86)
+DRONE_RATIOS = (0.74, 0.84)
 """A hive's drones against its workers, in pitch. This is an assumption that nobody has measured."""
 HORNET_HZ = (88.0, 146.0)
 """Vespa velutina hovers at 106 to 140 Hz, and larger hornets at 86 to 104."""
 FANNING_HZ = (156.0, 215.0)
 
-_CLEAR_DB = 3.0
+_NEIGHBOURS = 0.3
+_NEIGHBOUR_DB = (-8.0, -3.0, 1.0)
+_CLEAR_DB = 6.0
 _AUDIBLE_DB = -3.0
 
 
@@ -30,7 +32,7 @@ def any_flights(mixer: Mixer) -> Scene:
     if rng.random() < 0.22:
         return _without_flights(mixer, worker_hz)
     loudest_db = rng.uniform(8, 24)
-    flights = _workers(mixer, worker_hz, loudest_db)
+    flights = _workers(mixer, worker_hz, loudest_db, taking_off=0.025)
     for _ in range(rng.poisson(0.7)):
         hz = (
             log_uniform(rng, 84, 330)
@@ -51,9 +53,13 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
     if kind < 0.25:
         return _without_flights(mixer, worker_hz), "other"
     loudest_db = rng.uniform(8, 22)
-    flights = _workers(mixer, worker_hz, loudest_db)
+    # A slow take-off sounds just like a drone. Teaching both would flatten the drone's score.
+    flights = _workers(mixer, worker_hz, loudest_db, taking_off=0)
     if rng.random() < 0.2:
         flights.append(Flight(rng.uniform(*FANNING_HZ), rng.uniform(-8, 14), True))
+    # Flies and the bees of other hives pass further off, at any pitch.
+    for _ in range(rng.poisson(_NEIGHBOURS)):
+        flights.append(Flight(log_uniform(rng, 150, 300), rng.triangular(*_NEIGHBOUR_DB)))
     if kind < 0.4:
         hz = worker_hz * rng.uniform(*DRONE_RATIOS) * rng.lognormal(0, 0.035)
         visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, loudest_db)), "drone"
@@ -69,13 +75,13 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
     return Scene(scene.samples + samples, [*scene.flights, heard], worker_hz), label
 
 
-def _workers(mixer: Mixer, worker_hz: float, loudest_db: float) -> list[Flight]:
+def _workers(mixer: Mixer, worker_hz: float, loudest_db: float, taking_off: float) -> list[Flight]:
     rng = mixer.rng
-    spread = rng.uniform(0.03, 0.055)
+    spread = rng.uniform(0.028, 0.045)
     flights = []
     for _ in range(rng.poisson(rng.uniform(0, 3))):
         # A worker that has just taken off beats her wings more slowly.
-        slowness = rng.uniform(0.8, 0.97) if rng.random() < 0.04 else 1
+        slowness = rng.uniform(0.8, 0.97) if rng.random() < taking_off else 1
         hz = worker_hz * slowness * rng.lognormal(0, spread)
         flights.append(Flight(hz, rng.uniform(-4, loudest_db)))
     return flights

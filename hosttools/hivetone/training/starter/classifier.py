@@ -30,13 +30,15 @@ _OFFERED = (
 )
 _RECIPE = replace(FIELD, encoder=((48, "relu"), (24, "relu"), (8, "linear")))
 
-_BLOCKS, _STOCK, _STEPS = 1600, 6000, 4000
+_BLOCKS, _STOCK, _STEPS = 1200, 3000, 2000
 _PITCH_ERROR = 0.012
 """The measured workers' pitch is off by about this share."""
+_DECAY, _JITTER = 0.6, 0.8
+"""Strong noise on the features keeps the network from details that only invented sound has."""
 _FEATURE_SCALE = 4.0
 """All features are probabilities, so one scale suits them, and rare ones are not magnified."""
 
-_MARGINS = {"drone": 2.0, "hornet": 1.5}
+_MARGINS = {"drone": 2.1, "hornet": 0.5}
 """The lead that each needs over the other classes. Both were chosen on the `tune` recordings."""
 
 
@@ -68,7 +70,7 @@ def learn_classifier(
     features = offered[:, mask]
     scales = np.full(features.shape[1], _FEATURE_SCALE)
     autoencoder = Autoencoder(_RECIPE, features.mean(axis=0), scales, rng, CLASSES)
-    schedule = LearningSchedule(round(_STEPS * effort), 512, 1e-2, 0.1, jitter=0.1, other_lead=1.0)
+    schedule = LearningSchedule(round(_STEPS * effort), 512, 1e-2, _DECAY, _JITTER)
     autoencoder.learn(
         features, labels, schedule, lambda step: progress.advance("Training", step, schedule.steps)
     )

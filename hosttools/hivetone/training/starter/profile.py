@@ -20,26 +20,26 @@ from hivetone.training.starter.recordings import Recordings
 BLOCK = 50
 """Scenes that are analysed together."""
 
-_ROUNDS = 12
+_ROUNDS = 5
 _BLOCKS, _STOCK, _STEPS = 500, 3000, 4000
 """Of each round."""
 
-_TARGET_WIDTH_STEPS = 0.8
-_FADING_DB = {"passing": (-6.0, 2.0), "steady": (-12.0, -5.0)}
-"""Levels over the hum between which a flight comes to count. A steady one can be heard deeper."""
+_WIDTH_STEPS = {"passing": 1.3, "steady": 0.9}
+"""A real pass wavers in pitch. With a narrow target it would score less than a smooth one."""
+_FADING_DB = {"passing": (-3.0, 8.0), "steady": (-12.0, -5.0)}
+"""Levels over the hum between which a flight comes to count. A distant pass counts less, so that
+the insects of the neighbourhood weigh less than those at the entrance."""
 
 # Half the rate and half the frame give the sensor's bins for half the work.
 _FRONT_END = FIELD.front_end.model_copy(
     update={"sample_rate": RATE, "frame_length": 512, "hop": 256}
 )
+_EXTRACTOR = Extractor(_FRONT_END, FIELD.offered[:1])
 
 
 def maps_of(scenes: Sequence[Scene]) -> wingbeat.SpectralMaps:
     clips = np.array([scene.samples for scene in scenes], np.float32)
     return wingbeat.spectral_maps(_EXTRACTOR.log_mel_and_spectra(clips)[1])
-
-
-_EXTRACTOR = Extractor(_FRONT_END, FIELD.offered[:1])
 
 
 def true_profile(scene: Scene) -> NDArray[np.float32]:
@@ -49,7 +49,7 @@ def true_profile(scene: Scene) -> NDArray[np.float32]:
         steps = wingbeat.STEPS_PER_OCTAVE * np.log2(wingbeat.PITCHES_HZ / flight.pitch_hz)
         height = np.interp(flight.level_db, _FADING_DB[output], (0, 1))
         row = profile[WINGBEAT_OUTPUTS.index(output)]
-        np.maximum(row, height * np.exp(-((steps / _TARGET_WIDTH_STEPS) ** 2) / 2), out=row)
+        np.maximum(row, height * np.exp(-((steps / _WIDTH_STEPS[output]) ** 2) / 2), out=row)
     return profile
 
 

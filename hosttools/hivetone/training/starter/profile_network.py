@@ -23,6 +23,8 @@ _USUAL_INPUT = {"harmonics": 0.3, "steady": wingbeat.CAP_DB / wingbeat.UNIT_DB}
 _RARE_LOGIT = -3.0
 _BATCH = 32
 _LEARNING_RATE = 0.015
+_ACTIVITY_COST = 0.003
+"""The sensor skips inputs that are zero, so a quiet first layer saves it instructions."""
 _ROUNDED_FROM = 0.9
 """The last of the learning uses rounded weights, so that eight bits lose nothing afterwards."""
 
@@ -55,8 +57,10 @@ class ProfileNetwork(torch.nn.Module):
         self._optimiser = torch.optim.AdamW(self.parameters(), betas=(0.9, 0.98), fused=True)
         self._is_rounded = False
 
-    def forward(self, moving: torch.Tensor, steady: torch.Tensor) -> torch.Tensor:
-        """Return logits shaped (clips, outputs, pitches)."""
+    def forward(
+        self, moving: torch.Tensor, steady: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return logits shaped (clips, outputs, pitches), and the first layer's mean output."""
         clips, pairs, _ = moving.shape
         readings = moving.flatten(0, 1).float().index_select(1, self._moving_points)
         combs = self._relu_layer("harmonics", readings.view(clips, pairs, PITCHES, -1))
@@ -78,16 +82,17 @@ class ProfileNetwork(torch.nn.Module):
             self._positions.expand(clips, -1, -1),
         ]
         context = self._relu_layer("context", torch.cat(known, 2))
-        return functional.linear(context, *self._weights("output")).mT
+        return functional.linear(context, *self._weights("output")).mT, combs.mean()
 
     def learn(self, maps: Maps, targets: torch.Tensor, done: float) -> None:
         """Take one step on a random batch. `done` runs from 0 to 1 over the whole training."""
         self._is_rounded = done > _ROUNDED_FROM
         self._optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(50 * done, 1 - done)
         rows = torch.randint(len(targets), (_BATCH,))
-        logits = self(maps.moving[rows], maps.steady[rows])
+        logits, activity = self(maps.moving[rows], maps.steady[rows])
+        loss = functional.binary_cross_entropy_with_logits(logits, targets[rows])
         self._optimiser.zero_grad()
-        torch.autograd.backward(functional.binary_cross_entropy_with_logits(logits, targets[rows]))
+        torch.autograd.backward(loss + _ACTIVITY_COST * activity)
         self._optimiser.step()
 
     def quantised(self) -> WingbeatNetwork:
