@@ -245,11 +245,12 @@ static void add_burst(hvt_index *index, const hvt_record *burst) {
     index->listened_today = true;
     index->last_burst_s = burst->time_s;
     index->listening_is_spread = (burst->events & HVT_EVENT_ROUND_THE_CLOCK) != 0;
-    index->bees_in_last_burst = hvt_bees_flew(bee_s, bee_s + burst->counts[2]);
+    index->last_bee_s = bee_s;
+    index->last_heard_s = bee_s + burst->counts[2];
     hvt_day_add(&colony->counter, burst, local_time_s(index, burst->time_s) % DAY_S);
     /* Mornings are quieter, and would pass for a fading microphone. */
     if (burst->kind == HVT_RECORD_KIND_LISTENED) {
-        hvt_mic_health_add(&colony->health, burst, index->bees_in_last_burst);
+        hvt_mic_health_add(&colony->health, burst, hvt_bees_flew(bee_s, index->last_heard_s));
     }
     for (int slot = 0; slot < HVT_MOST_OWN_CLASSES; slot++) {
         colony->counter.today.hornet_s +=

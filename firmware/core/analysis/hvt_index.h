@@ -31,13 +31,13 @@ typedef struct {
     bool started;
     bool listened_today;
     bool battery_low;
-    bool bees_in_last_burst;
     bool listening_is_spread; /* over more of the day, because the time is uncertain */
     uint8_t changes;
     int16_t calibrated_level_db_q8;
     int32_t day;
     int32_t first_day;
-    uint32_t last_burst_s;
+    uint32_t last_burst_s;             /* when it began */
+    uint32_t last_heard_s, last_bee_s; /* its counts */
     uint64_t model_id_bits;
     hvt_calendar calendar;
     hvt_colony colony;

@@ -6,6 +6,8 @@
 enum {
     /* Swarms follow the first drones by about a month, also in a spring that comes late. */
     SWARMING_DAYS_AFTER_DRONES = 45,
+    /* Giving up at more than one flight in this many seconds would make a weak hive look weaker. */
+    QUIET_SECONDS = 20,
 };
 
 /* A sensor that has only just been mounted cannot tell its hemisphere, and takes it to be spring.
@@ -32,7 +34,7 @@ static uint32_t percent_to_listen(const hvt_index *index) {
 }
 
 uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t time_s) {
-    if (index->colony.is_winter && !index->bees_in_last_burst &&
+    if (index->colony.is_winter && !hvt_bees_flew(index->last_bee_s, index->last_heard_s) &&
         time_s - index->last_burst_s < HVT_WINTER_GAP_MIN * 60) {
         return 0;
     }
@@ -45,7 +47,8 @@ uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t t
 /* A quiet ten seconds at a busy hive are chance, so the burst before must have been quiet too. A
  * sensor that has not heard a flying day yet keeps listening: its owner may be trying it out. */
 bool hvt_pace_gives_up(const hvt_index *index, uint32_t heard_s, uint32_t flight_s) {
-    return heard_s >= HVT_SHORTEST_BURST_S && !index->bees_in_last_burst &&
+    return heard_s >= HVT_SHORTEST_BURST_S &&
+           index->last_bee_s * QUIET_SECONDS <= index->last_heard_s &&
            (index->colony.health.model_heard_bees || index->colony.is_winter) &&
-           !hvt_bees_flew(flight_s, heard_s);
+           flight_s * QUIET_SECONDS <= heard_s;
 }
