@@ -38,7 +38,7 @@ _DECAY, _JITTER = 0.6, 0.8
 _FEATURE_SCALE = 4.0
 """All features are probabilities, so one scale suits them, and rare ones are not magnified."""
 
-_MARGINS = {"drone": 2.1, "hornet": 0.5}
+_MARGINS = {"drone": 2.1, "hornet": 0.25}
 """The lead that each needs over the other classes. Both were chosen on the `tune` recordings."""
 
 
