@@ -1,9 +1,12 @@
 import pytest
+import requests
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
+import hivetone
 from tests.support.browser import chromium
+from tests.support.flashing import plug_in
 
 
 class User:
@@ -14,7 +17,7 @@ class User:
         self.open = driver.get
 
     def until(self, condition, what=""):
-        wait = WebDriverWait(self.driver, 150, 0.1, [StaleElementReferenceException])
+        wait = WebDriverWait(self.driver, 150, 0.2, [StaleElementReferenceException])
         return wait.until(lambda _: condition(), what)
 
     @property
@@ -48,6 +51,14 @@ class User:
     def keys(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
 
+    @property
+    def focus(self):
+        """The name of the sensor whose card has the focus, and the words of the control, if any."""
+        return self.driver.execute_script(
+            "const at = document.activeElement, card = at.closest('.sensor');"
+            "return [card?.querySelector('h3').innerText.trim(), at === card ? '' : at.innerText]"
+        )
+
     def checks_layout(self):
         """At a phone's width nothing sticks out, every field has a label, and no script failed."""
         assert self.driver.execute_script(
@@ -69,3 +80,17 @@ def user(tmp_path_factory):
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
         driver.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
         yield User(driver)
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    plug_in(monkeypatch)
+    with hivetone.serve_app(tmp_path / "bees") as app:
+        yield app
+
+
+@pytest.fixture
+def web():
+    with requests.Session() as session:
+        session.trust_env = False
+        yield session

@@ -6,27 +6,9 @@ import subprocess
 import sys
 
 import pytest
-import requests
 
-import hivetone
 from hivetone.app.wording import in_app_words
-from tests.support.flashing import plug_in
 from tests.support.recordings import record
-
-
-@pytest.fixture
-def app(tmp_path, monkeypatch):
-    plug_in(monkeypatch)
-    with hivetone.serve_app(tmp_path / "bees") as app:
-        yield app
-
-
-@pytest.fixture
-def web():
-    with requests.Session() as session:
-        session.trust_env = False
-        yield session
-
 
 ENTRY = {"hive": "Orchard", "event": "swarm"}
 
@@ -116,6 +98,8 @@ def test_uploads_and_forms_have_limits(app, web, monkeypatch):
 def test_messages_name_screens_and_no_commands():
     said = "It is old. Run `hivetone generate` and `hivetone flash`; give a port (`port`)."
     assert in_app_words(said) == "It is old. Use “New sensor”; give a port."
+    said = "Train a better one, or force the use of this one (`force`)."
+    assert in_app_words(said) == "Train a better one."
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

@@ -2,14 +2,18 @@
 
 import csv
 import time
-from datetime import date
+from datetime import date, timedelta
+from functools import partial
 
 import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
 import hivetone
+from hivetone.audio.start_times import start_time
+from hivetone.audio.synthesis.day import write_hive_day
 from hivetone.model.file import load_model
+from hivetone.training.tapped_audio import MORNING_HOURS
 from tests.support.diaries import Diary
 from tests.support.flashing import install_pio, plug_in
 from tests.support.recordings import encode, sound
@@ -26,9 +30,12 @@ def tried(user, tmp_path_factory):
         plug_in(patch)
         scratch = tmp_path_factory.mktemp("trying")
         patch.setattr("tempfile.tempdir", str(scratch))
+        patch.setattr("hivetone.app.trial.write_hive_day", partial(write_hive_day, seconds=150))
         with hivetone.serve_app(scratch / "bees") as app:
             user.open(app.url)
             user.presses("Try it")
+            user.presses("Cancel")
+            user.presses("Start")
             user.sees("Look here first")
             yield app
             user.open("about:blank")
@@ -81,6 +88,17 @@ class TestTryingIt:
         user.presses("Cancel")
         user.sees("Cancelled.")
 
+    def test_the_keyboard_stays_in_its_card_and_on_no_other_button(self, user, tried):
+        user.open(f"{tried.url}/try/sensors/")
+        second = "(//button[. = 'Watch the microphone'])[2]"
+        user.driver.find_element(By.XPATH, second).send_keys(Keys.ENTER)
+        user.sees("the bar should move")
+        assert user.focus == ["Practice hive 2", ""]
+        user.until(lambda: user.keys(Keys.TAB) or user.focus == ["Practice hive 2", "Cancel"])
+        user.keys(Keys.ENTER)
+        user.until(lambda: user.driver.find_elements(By.XPATH, second))
+        assert user.focus == ["Practice hive 2", ""]
+
     def test_a_new_sensor_from_parts_to_mounting(self, user, tried):
         user.open(f"{tried.url}/try/new/")
         user.checks_layout()
@@ -107,7 +125,12 @@ class TestTryingIt:
 
     def test_teaching_from_taps_to_the_model_on_each_sensor(self, user, tried):
         (folder,) = tried.folder.parent.glob("hivetone-try-*")
+        # A phone stamps its videos in UTC, and the app has no field for a time zone.
+        film = folder / "recordings/IMG_0001.mp4"
+        encode(film, "aac", sound(3), tags={"creation_time": "2026-05-10T13:00:00Z"})
+        assert start_time(film).utcoffset() == timedelta(0)
         user.open(f"{tried.url}/try/teach/")
+        user.sees("between {} and {} o".format(*MORNING_HOURS))
         user.presses("Train")
         user.sees("All its figures")
         user.checks_layout()

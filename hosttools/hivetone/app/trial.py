@@ -44,6 +44,7 @@ class Trial(Workspace):
         """Stand in for flashing: a new simulated sensor takes the old one's port."""
         progress.advance("Building the simulated sensor")
         build_emulated(project)
+        progress.stop_if_cancelled()
         self._boards[port].close()
         self._boards[port] = self._simulate(project, int(port.rpartition(":")[2]))
 
@@ -53,16 +54,18 @@ class Trial(Workspace):
 
     def _invent(self, job: Job) -> None:
         job.advance("Inventing recordings")
+        # A start that was cancelled may have left this behind.
         rmtree(self.path(_HEARD), ignore_errors=True)
         # The labelled afternoon is what the sensors hear, and is kept from training.
         write_hive_day(self.path("recordings")).test.replace(self.path(_HEARD))
         project = generate(STARTER_FILE, self.path("practice"), uplink="mqtt", progress=job).folder
         today = datetime.combine(datetime.now().date(), time(), UTC)
         example.write_example_season(project, self.log, job, today - timedelta(example.DAYS))
+        # This is the last chance to cancel, so that no sensor runs while the files are made again.
+        job.advance("Starting simulated sensors")
         for hive in _SENSORS[len(self._boards) :]:
-            job.advance("Starting simulated sensors")
             board = self._simulate(project)
-            configure(board.url, hive=hive, apiary="Practice", progress=job)
+            configure(board.url, hive=hive, apiary="Practice")
             self._boards[board.url] = board
 
     def _simulate(self, project: Path, tcp_port: int = 0) -> Server:

@@ -21,11 +21,23 @@ _SCREENS = {
     "sensor status": "“Read again”",
     "sensor pull": "“Read again”",
 }
+_REWORDED = {
+    # These offer a choice that the app does not have.
+    r", or [^.]*\(`(force|port)`\)": "",
+    r" Many recorders run on UTC[^.]*\.| Give it if you know it[^.]*\.": "",
+    r"Give the hive's time zone[^.]*\.": "Check this computer's time zone and the files' names.",
+    r"run `hivetone sensor configure` and have it trust this clock": "use “Read again” and say Yes",
+    r"Give a serial port, or [^.]*\.": "Unplug the sensor, and plug it in again.",
+    r", or name a project's folder": "",
+    r"Give the file as `hivetone train` wrote it": "Put back a copy of the file",
+}
 _COMMAND = re.compile(rf"`(?:hivetone )?({'|'.join(_SCREENS)})\b[^`]*`")
 _SAME_TWICE = re.compile(r"(“[^”]+”),? and \1")
 
 
 def in_app_words(message: str) -> str:
+    for pattern, words in _REWORDED.items():
+        message = re.sub(pattern, words, message)
     message = _COMMAND.sub(lambda command: _SCREENS[command[1]], SETTING.sub("", message))
     message = _SAME_TWICE.sub(r"\1", message)
     return message.replace("Run “", "Use “").replace("run “", "use “").replace("`", "")

@@ -10,10 +10,11 @@ from typing import cast
 from flask import current_app
 
 from hivetone.app.jobs import Job, Jobs
-from hivetone.device.pulling import DEFAULT_LOG, pull
+from hivetone.app.wording import explain
+from hivetone.device.pulling import DEFAULT_LOG, Pulled, pull
 from hivetone.device.status import SensorStatus, read_status
 from hivetone.device.updating import send_model
-from hivetone.errors import HivetoneError, InputError
+from hivetone.errors import Cancelled, HivetoneError, InputError
 from hivetone.files import real_path
 from hivetone.model.file import load_model
 from hivetone.season.overview import judged_hives
@@ -31,12 +32,23 @@ class Workspace:
         self.jobs = Jobs()
         self.sensors: dict[str, SensorStatus | None] = {}
         """By port, each board that is plugged in; None until it has answered."""
+        self.interrupted: dict[str, Job] = {}
+        """By port, a job that failed on a board which has been unplugged since."""
         self._find_ports = find_ports
+        self._due: set[str] = set()
+        """The ports whose sensor is to be visited as soon as its present job allows."""
+        self._changing = threading.RLock()
         self._judged: tuple[object, list[HiveSeason] | HivetoneError] = (None, [])
         self._judging = threading.Lock()
         self._closing = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, daemon=True)
-        self._watcher.start()
+        # Judging ahead keeps the first page after a pull quick. It has a thread of its own, since
+        # it takes just the seconds in which the user swaps one sensor for the next.
+        self._watchers = [
+            threading.Thread(target=self._repeat, args=(task,), daemon=True)
+            for task in (self._look_at_ports, self.hives)
+        ]
+        for watcher in self._watchers:
+            watcher.start()
 
     def path(self, *parts: str) -> Path:
         """Every file is reached through here, so that no name or link leads out of the folder."""
@@ -90,55 +102,96 @@ class Workspace:
             raise InputError("That sensor is not plugged in now. Plug it in, and press its RESET.")
 
         def work_and_read(job: Job) -> object:
-            result = work(job)
-            if not job.cancelled:
-                with suppress(HivetoneError):
-                    self._read_status(port, job)
+            try:
+                result = work(job)
+            finally:
+                self._catch_up(port, job)
+            with suppress(HivetoneError):
+                self._read_status(port, job)
             return result
 
-        self.jobs.start(port, title, work_and_read)
+        with self._changing:
+            self.jobs.start(port, title, work_and_read)
 
     def read(self, port: str) -> None:
-        """Do what a visit needs: pull the log, and bring the model up to date."""
+        self.on_sensor(port, READ, lambda job: self._visit(port, job))
 
-        def visit(job: Job) -> object:
-            status = self._read_status(port, job)
-            pulled = pull(self.log, port, wait_s=0, progress=job)
+    def read_all(self) -> None:
+        """Visit each sensor that is plugged in, a busy one when its job ends."""
+        with self._changing:
+            self._due.update(port for port, status in self.sensors.items() if status)
+            self._look_at_ports()
+
+    def close(self) -> None:
+        self._closing.set()
+        for watcher in self._watchers:
+            watcher.join()
+        self.jobs.close()
+
+    def _visit(self, port: str, job: Job) -> Pulled:
+        """Pull the log, and bring the model up to date."""
+        status = self._read_status(port, job)
+        pulled = pull(self.log, port, wait_s=0, progress=job)
+        try:
             if self.chosen_model.exists():
                 model = load_model(self.chosen_model)
                 if model.id != status.model_id:
                     send_model(model, port, wait_s=0, progress=job)
                     job.note("It now runs the model that you chose.")
-            return pulled
+        except Cancelled:
+            raise
+        except HivetoneError as error:
+            raise HivetoneError(
+                f"Its counts are in the log, but it did not get the chosen model. {error}"
+            ) from None
+        return pulled
 
-        self.on_sensor(port, READ, visit)
+    def _catch_up(self, port: str, job: Job) -> None:
+        """A port that went and came back during a job may hold the next sensor by now.
 
-    def close(self) -> None:
-        self._closing.set()
-        self._watcher.join()
-        self.jobs.close()
+        It is visited within that job, since a new job would hide this one's outcome.
+        """
+        if job.cancelled or port not in self._due or port not in self._find_ports():
+            return
+        try:
+            self._visit(port, job)
+        except (HivetoneError, OSError) as error:
+            job.note(f"{READ}: {explain(error)}")
+        if port in self._find_ports():
+            self._due.discard(port)
 
     def _read_status(self, port: str, job: Job) -> SensorStatus:
+        job.stop_if_cancelled()
         status = read_status(port, wait_s=0, progress=job)
-        self.sensors = {key: status if key == port else old for key, old in self.sensors.items()}
+        with self._changing:
+            if port in self.sensors:
+                self.sensors = self.sensors | {port: status}
         return status
 
-    def _watch(self) -> None:
+    def _repeat(self, task: Callable[[], object]) -> None:
         while not self._closing.wait(_LOOK_EVERY_S):
             with suppress(HivetoneError, OSError):
-                self._look_at_ports()
-            # Judging ahead keeps the first page after a pull quick. The page shows any error.
-            with suppress(HivetoneError, OSError):
-                self.hives()
+                task()
 
     def _look_at_ports(self) -> None:
-        before = self.sensors
-        # A port goes away while its board restarts, which a job on it may have caused.
-        ports = dict.fromkeys([*self._find_ports(), *filter(self.jobs.is_busy, before)])
-        if ports.keys() != before.keys():
-            self.sensors = {port: self.sensors.get(port) for port in ports}
-            for port in ports.keys() - before.keys():
-                self.read(port)
+        with self._changing:
+            present, before = self._find_ports(), self.sensors
+            # A port also goes away while its board restarts, which a job on it may have caused.
+            busy = [*filter(self.jobs.is_busy, before)]
+            self._due |= set(present) ^ set(before)
+            # Pages read these from other threads, so each is replaced and never changed.
+            listed = [port for port in (*before, *present) if port in present or port in busy]
+            self.sensors = {port: before.get(port) for port in listed}
+            ended = {port: self.jobs.latest(port) for port in before if port not in self.sensors}
+            self.interrupted = {
+                port: job
+                for port, job in (self.interrupted | ended).items()
+                if job and job.error and not job.cancelled and port not in self.sensors
+            }
+            for port in present:
+                if port in self._due and port not in busy:
+                    self._due.discard(port)
+                    self.read(port)
 
 
 def workspace() -> Workspace:

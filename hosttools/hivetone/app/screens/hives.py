@@ -6,6 +6,7 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from hivetone.app.frame import back
+from hivetone.app.wording import explain
 from hivetone.app.workspace import workspace
 from hivetone.errors import HivetoneError
 from hivetone.reports.season import render_card, render_hive, render_score
@@ -22,8 +23,8 @@ def _overview() -> tuple[SeasonOverview, str | None]:
         return SeasonOverview([]), None
     try:
         return overview_of(hives, diary=space.diary if space.diary.exists() else None), None
-    except HivetoneError as error:
-        return overview_of(hives), str(error)
+    except (HivetoneError, OSError) as error:
+        return overview_of(hives), explain(error)
 
 
 def _card(hive: HiveOverview) -> str:
@@ -32,7 +33,10 @@ def _card(hive: HiveOverview) -> str:
 
 @pages.get("/")
 def index() -> str:
-    overview, problem = _overview()
+    try:
+        overview, problem = _overview()
+    except (HivetoneError, OSError) as error:
+        return render_template("hives.html", unreadable=explain(error))
     return render_template(
         "hives.html",
         to_open=[_card(hive) for hive in overview.hives if hive.needs_action],

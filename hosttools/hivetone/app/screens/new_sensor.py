@@ -3,6 +3,7 @@
 The choices travel in the address, so a reload or a second tab shows the same step.
 """
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,8 @@ from hivetone.model.file import STARTER_FILE
 pages = Blueprint("new_sensor", __name__, url_prefix="/new")
 
 FLASH = "Putting hivetone on the board"
+_BUILDING = threading.Lock()
+"""Boards with the same parts share a project's folder, so they take turns."""
 _UPLINKS = {
     "none": "I will plug it in when I visit",
     "mqtt": "By Wi-Fi, to Home Assistant",
@@ -92,12 +95,20 @@ def at_the_board(step: str) -> str:
 def build_and_flash() -> ResponseReturnValue:
     space, chosen, port = workspace(), _parts(), request.form["port"]
     model = space.chosen_model if space.chosen_model.exists() else STARTER_FILE
-    # A project for each set of parts is built once, and two boards never share a build's folder.
+    # A project for each set of parts is built once.
     sensing = "-battery" if chosen.battery_sense else ""
     space.path("firmware").mkdir(exist_ok=True)
     project = space.path("firmware", f"{chosen.board}-{chosen.mic}-{chosen.uplink}{sensing}")
 
     def work(job: Job) -> None:
+        while not _BUILDING.acquire(timeout=0.2):
+            job.advance("Waiting for the other board")
+        try:
+            generate_and_flash(job)
+        finally:
+            _BUILDING.release()
+
+    def generate_and_flash(job: Job) -> None:
         generate(
             model,
             project,

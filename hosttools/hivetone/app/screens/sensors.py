@@ -10,6 +10,7 @@ from hivetone.app.workspace import workspace
 from hivetone.device.calibrating import calibrate
 from hivetone.device.configuring import configure
 from hivetone.device.microphone import mic_test
+from hivetone.device.selftest import selftest
 from hivetone.errors import HivetoneError
 from hivetone.link.networks import network_changes
 from hivetone.season.schedule import checked_changes
@@ -23,7 +24,7 @@ _WATCH_S = 20
 def index() -> str:
     hives = {}
     # With its neighbours, the log says more than the sensor can. “Hives” shows any error in it.
-    with suppress(HivetoneError):
+    with suppress(HivetoneError, OSError):
         by_last_day = sorted(workspace().hives(), key=lambda hive: hive.span[1])
         hives = {sensor: hive for hive in by_last_day for sensor in hive.sensors}
     return render_template("sensors.html", hives=hives)
@@ -94,8 +95,6 @@ def watch_microphone() -> ResponseReturnValue:
 
 @pages.post("/selftest")
 def run_selftest() -> ResponseReturnValue:
-    from hivetone.device.selftest import selftest
-
     port, space = request.form["port"], workspace()
     report = space.new_path("checks", "-selftest.txt")
     space.on_sensor(

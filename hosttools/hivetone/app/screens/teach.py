@@ -1,7 +1,11 @@
 """Teaching by eye: record or film, tap for drones, train, review, and choose the model."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
+from dateutil.tz import tzlocal
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
@@ -10,11 +14,12 @@ from hivetone.app.jobs import Job
 from hivetone.app.uploads import MAX_VIDEO_BYTES, receive
 from hivetone.app.wording import explain
 from hivetone.app.workspace import Workspace, workspace
-from hivetone.audio.finding import find_audio, is_audio_name
+from hivetone.audio.finding import is_audio_name, walk
 from hivetone.audio.reading import probe
 from hivetone.classifying.answers import PAGE, read_answers, save_answers
 from hivetone.classifying.classify import classify
-from hivetone.dataset.taps import TAPS_FILE, add_tap, read_taps
+from hivetone.dataset.labels import load_labelled
+from hivetone.dataset.taps import TAPS_FILE, Tap, add_tap, read_taps
 from hivetone.device.recording import record
 from hivetone.errors import HivetoneError, InputError
 from hivetone.model.file import STARTER, STARTER_FILE, load_model, save_model
@@ -29,12 +34,23 @@ _LANE = "teach"
 _LONGEST_RECORDING_S = 3600
 _VIDEOS = (".mp4", ".mov", ".m4v", ".webm", ".mkv", ".3gp")
 
+_Read = TypeVar("_Read")
+
+
+class _LocalZone(tzlocal):
+    """Phones stamp videos in UTC. The hive is taken to lie in this computer's zone."""
+
+    def __str__(self) -> str:
+        return "this computer's time"
+
 
 def _recordings(space: Workspace) -> list[Path]:
     folder = space.path(_RECORDINGS)
-    if not folder.is_dir() or not any(is_audio_name(path.name) for path in folder.rglob("*")):
-        return []
-    return [space.path(str(path)) for path in find_audio([folder])]
+    return [
+        space.path(str(place / name))
+        for place, names in (walk(folder) if folder.is_dir() else ())
+        for name in filter(is_audio_name, names)
+    ]
 
 
 def _newest(space: Workspace, folder: str, pattern: str) -> Path | None:
@@ -47,6 +63,28 @@ def _taps(space: Workspace) -> Path | None:
     return table if table.exists() else None
 
 
+def _noted_taps(space: Workspace) -> list[Tap]:
+    if not (table := _taps(space)):
+        return []
+    stat = table.stat()
+    return _read_taps_once(table, (stat.st_size, stat.st_mtime_ns))
+
+
+@lru_cache(maxsize=2)
+def _read_taps_once(table: Path, version: tuple[int, int]) -> list[Tap]:
+    """Reading opens every tapped recording, and a page is asked for several times a second."""
+    return read_taps(table)
+
+
+def _attempt(read: Callable[[], _Read], problems: list[str]) -> _Read | None:
+    """One damaged file must not take the rest of the screen with it."""
+    try:
+        return read()
+    except (HivetoneError, OSError) as error:
+        problems.append(explain(error))
+        return None
+
+
 def _existing(folder: str, *names: str) -> Path:
     path = workspace().path(folder, *names)
     if not (path.is_relative_to(workspace().path(folder)) and path.is_file()):
@@ -57,26 +95,32 @@ def _existing(folder: str, *names: str) -> Path:
 @pages.get("/")
 def index() -> str:
     space = workspace()
-    recordings, taps = _recordings(space), _taps(space)
+    problems: list[str] = []
+    recordings = _attempt(lambda: _recordings(space), problems) or []
+    taps = _attempt(lambda: _noted_taps(space), problems) or []
     newest, review = _newest(space, _MODELS, "2*.json"), _newest(space, _REVIEWS, f"*/{PAGE}")
-    model = newest and load_model(newest)
+    model = _attempt(lambda: load_model(newest) if newest else None, problems)
+    sending = space.chosen_model.exists()
+    chosen = _attempt(lambda: load_model(space.chosen_model) if sending else None, problems)
     return render_template(
         "teach.html",
+        problems=problems,
         recording=RECORD,
         drone_picture=asset("drone-and-worker.svg"),
         files=len(recordings),
         videos=[
             path.relative_to(space.path(_RECORDINGS)).as_posix()
             for path in recordings
-            if path.suffix.lower() in _VIDEOS
+            if path.suffix.lower() in _VIDEOS and path.is_relative_to(space.path(_RECORDINGS))
         ],
-        taps=len(read_taps(taps)) if taps else 0,
+        taps=len(taps),
         job=space.jobs.latest(_LANE),
         model=model,
         model_name=newest and newest.stem,
         verdict=model and readiness_of(model),
         review=review and review.parent.name,
-        chosen=load_model(space.chosen_model) if space.chosen_model.exists() else None,
+        sending=sending,
+        chosen=chosen,
     )
 
 
@@ -125,9 +169,11 @@ def _check_video(path: Path) -> None:
 
 @pages.get("/videos/<path:name>")
 def video(name: str) -> str:
-    path, table = _existing(_RECORDINGS, name), _taps(workspace())
-    taps = [tap for tap in read_taps(table) if tap.path.resolve() == path] if table else []
-    return render_template("video.html", name=name, taps=taps)
+    path = _existing(_RECORDINGS, name)
+    problems: list[str] = []
+    noted = _attempt(lambda: _noted_taps(workspace()), problems) or []
+    taps = [tap for tap in noted if tap.path.resolve() == path]
+    return render_template("video.html", name=name, taps=taps, problems=problems)
 
 
 @pages.post("/videos/<path:name>")
@@ -154,11 +200,17 @@ def start_training() -> ResponseReturnValue:
     answered = sorted(space.path(_REVIEWS).glob("*/labels.csv"))
     data = [space.path(_RECORDINGS), *(space.path(str(table)) for table in answered)]
     model, taps = space.new_path(_MODELS, ".json"), _taps(space)
+    if not taps and not load_labelled(data[:1], allow_none=True).recordings:
+        raise InputError(
+            "Nothing shows yet when drones flew. Record an afternoon, or open a video, and press "
+            "“Drone” for each one that you see."
+        )
 
     def work(job: Job) -> None:
         from hivetone.training.train import train
 
-        train(data, model, taps=taps, report=model.with_suffix(".html"), progress=job)
+        zone = _LocalZone() if taps else None
+        train(data, model, taps=taps, zone=zone, report=model.with_suffix(".html"), progress=job)
 
     space.jobs.start(_LANE, "Training", work)
     return back(".index")
@@ -216,9 +268,7 @@ def choose_model() -> ResponseReturnValue:
     check_usable(model)
     space.chosen_model.parent.mkdir(exist_ok=True)
     save_model(model, space.chosen_model)
-    for port, status in space.sensors.items():
-        if status and not space.jobs.is_busy(port):
-            space.read(port)
+    space.read_all()
     return back(".index")
 
 

@@ -5,35 +5,53 @@ const IDLE_MS = 1500;
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const version = (part) => part.dataset.live || part.innerHTML;
-
-function swap(old, fresh) {
-  const controls = "a, button, input:not([type=hidden]), summary";
-  const focused = old.contains(document.activeElement) && document.activeElement.textContent;
-  const part = document.importNode(fresh, true);
-  old.replaceWith(part);
-  // Someone who works by keyboard stays where they were.
-  const candidates = [...part.querySelectorAll(controls)];
-  const same = candidates.find((control) => control.textContent === focused);
-  if (focused !== false) (same ?? candidates[0])?.focus({ preventScroll: true });
-  part.querySelector("[autofocus]")?.focus();
-}
+const CONTROLS = "a, button, input:not([type=hidden]), summary";
 
 // What the server last sent is compared, since the user may have opened or typed into a part.
 let shown = parse(document.documentElement.outerHTML);
+let formsSent = 0;
+
+function swap(old, fresh) {
+  const part = document.importNode(fresh, true);
+  // One sensor's card keeps what was typed into it when another sensor comes or goes.
+  for (const inner of part.querySelectorAll("[data-live]")) {
+    const [current, before] = [document, shown].map((each) => each.getElementById(inner.id));
+    if (old.contains(current) && before && version(before) === version(inner)) inner.replaceWith(current);
+  }
+  old.replaceWith(part);
+}
+
+// The focus goes to the same control, or else to the part that held it. It never goes to another
+// button, which the next key would press by mistake.
+function restoreFocus(control, partId) {
+  const part = document.getElementById(partId) ?? document.getElementById("main");
+  const isSame = (other) => other.name === control.name && other.textContent === control.textContent;
+  const same = control.isConnected ? control : [...part.querySelectorAll(CONTROLS)].find(isSame);
+  if (!same) part.tabIndex = -1;
+  (same ?? part).focus({ preventScroll: true });
+}
 
 function update(page) {
+  const focused = document.activeElement;
+  const autofocused = () => [...document.querySelectorAll("[autofocus]")];
+  const known = autofocused();
+  const partId = (focused.closest(".sensor") ?? focused.closest("[data-live]:not(.job)"))?.id;
   for (const { id } of document.querySelectorAll("[data-live]")) {
     const [old, before, fresh] = [document, shown, page].map((each) => each.getElementById(id));
     if (old && before && fresh && version(before) !== version(fresh)) swap(old, fresh);
   }
   shown = page;
+  if (focused !== document.activeElement) restoreFocus(focused, partId);
+  autofocused().find((each) => !known.includes(each))?.focus();
 }
 
 async function refresh() {
   try {
+    const sentBefore = formsSent;
     const page = parse(await (await fetch(location.href)).text());
     if (document.getElementById("trial") && !page.getElementById("trial")) location.reload();
-    update(page);
+    // The answer to a form may have overtaken this page, which would then undo it.
+    if (sentBefore === formsSent) update(page);
     document.getElementById("offline").hidden = true;
   } catch {
     document.getElementById("offline").hidden = false;
@@ -65,6 +83,7 @@ async function send(form, submitter) {
     if (reply.ok && isTap) {
       form.querySelector("output").value = `Noted at ${new Date().toLocaleTimeString()}.`;
     } else if (reply.ok) {
+      formsSent += 1;
       for (const secret of form.querySelectorAll("[type=password]")) secret.value = "";
       if (reply.url !== location.href.split("#")[0]) location.assign(reply.url);
       else if (document.querySelector("[data-live]")) update(parse(text));
