@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 import pytest
 
+import hivetone
 from hivetone.audio.synthesis.day import write_hive_day
 from hivetone.audio.synthetic import write_flights
 from hivetone.cli import main
@@ -51,7 +52,7 @@ def prepared(tmp_path_factory):
         file.rename(file.with_name(f"20270504_14{minute}000.wav"))
     write_hive_day(folder, seconds=150)
     shutil.copy(ROOT / "tests/released/data/pulled.csv", folder / "2026.csv")
-    diary = re.search(r"```csv\n(.*?)```", PAGES[str(Path("docs/report.md"))], re.DOTALL)
+    diary = re.search(r"```csv\n(.*?)```", PAGES[str(Path("docs/reference/diary.md"))], re.DOTALL)
     (folder / "diary.csv").write_text(diary[1], "utf-8")
     run("train", folder / "recordings", "-o", folder / "model.json")
     shutil.copy(folder / "model.json", folder / "retrained.json")
@@ -103,17 +104,24 @@ def test_a_python_example_runs_and_prints(code, workplace, capsys):
 
 def test_the_reference_has_every_command_and_its_function():
     rows = re.findall(
-        r"^\| `((?:sensor )?[a-z-]+).*?\| `(hivetone\.[\w.]+)`",
-        PAGES[str(Path("docs/reference.md"))],
+        r"^\| \[?`([a-z -]+)`\S* \| `(\w+)` \| `([\w.]+)` \|$",
+        PAGES[str(Path("docs/reference/commands.md"))],
         re.MULTILINE,
     )
     context = click.Context(main)
     sensor = main.get_command(context, "sensor").list_commands(context)
     commands = {*main.list_commands(context), *(f"sensor {name}" for name in sensor)} - {"sensor"}
-    assert {command for command, _ in rows} == commands
-    for _, function in rows:
-        module, name = function.rsplit(".", 1)
-        assert callable(getattr(importlib.import_module(module), name))
+    assert {command for command, _, _ in rows} == commands
+    for _, name, module in rows:
+        function = getattr(importlib.import_module(f"hivetone.{module}"), name)
+        assert function is getattr(hivetone, name)
+
+
+def test_a_page_that_the_code_names_exists():
+    sources = [*ROOT.glob("hosttools/**/*.py"), *ROOT.glob("firmware_templates/**/*.j2")]
+    texts = (source.read_text("utf-8") for source in sources)
+    named = {page for text in texts for page in re.findall(r"docs/[\w/-]+\.md", text)}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -51,7 +51,7 @@ def test_shipped_parts_suit_both_recipes_and_need_no_caution(board, mic):
 
 
 def test_the_manuals_picture_is_that_of_the_default_parts():
-    picture = (Path(__file__).parents[2] / "docs/wiring.svg").read_text("utf-8")
+    picture = (Path(__file__).parents[2] / "docs/guide/wiring.svg").read_text("utf-8")
     assert picture == wiring_svg(assemble(load_board().part, load_mic().part))
 
 

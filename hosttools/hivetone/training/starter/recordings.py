@@ -63,6 +63,6 @@ class Recordings:
             raise InputError(
                 f"{audio} gives {len(noises)} noises and {len(insects)} recordings of clear "
                 f"mosquito flight to {part} on, and both are needed. Fill {NOISE_FOLDER}/ and "
-                f"{INSECT_FOLDER}/ as docs/wingbeat.md describes."
+                f"{INSECT_FOLDER}/ as docs/reference/starter.md describes."
             )
         return cls(noises, insects)
