@@ -1,7 +1,8 @@
 """The wingbeat profile: for each of 62 pitches, how likely it is that a flight had that pitch.
 
 A small network reads the spectrum at the harmonics of each pitch, with the same weights at every
-pitch. It is part of the front end, so all models share it. docs/internals/arithmetic.md defines each step.
+pitch. It is part of the front end, so all models share it.
+docs/internals/arithmetic.md defines each step.
 """
 
 import hashlib
