@@ -41,7 +41,7 @@ def is_calibrated(line):
 
 
 def test_the_workers_sound_is_stored_on_the_sensor_and_in_a_file(bench, hive, tmp_path):
-    line = hive(worker=0.7, drone=0.02, level_db=-41, colour_db=-12, other_level_db=-70)
+    line = hive(worker=0.7, drone=0.02, level_db=-41, tilt_db=-12, other_level_db=-70)
     assert "The model recognises" in calibrate(line).stdout
     (file,) = tmp_path.glob("calibration-*.json")
     saved = json.loads(file.read_text())

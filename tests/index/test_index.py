@@ -199,7 +199,7 @@ def test_stray_mistakes_make_no_flying_day_however_long_the_sensor_listens():
 
 
 def test_weather_that_moves_the_level_is_no_fading():
-    assert "M" not in states(Diary().days(10).days(10, level=-58, colour=-14))
+    assert "M" not in states(Diary().days(10).days(10, level=-58, tilt=-14))
 
 
 def flights(bee_seconds):
@@ -261,7 +261,7 @@ def test_a_dead_microphone_is_never_no_drones():
     ("sound", "cause", "expected"),
     [
         ({"level": -65}, Cause.FADED, "TM{39}"),
-        ({"colour": -20}, Cause.MUFFLED, "TM{39}"),
+        ({"tilt": -20}, Cause.MUFFLED, "TM{39}"),
         ({"level": -75, "bee_s": 0}, Cause.SILENT, "TTM{38}"),
         ({"level": -58, "bee_s": 0}, Cause.SILENT, "T{13}M{27}"),
         ({"level": -48, "bee_s": 0}, Cause.UNRECOGNISED, "T{6}M{34}"),

@@ -25,7 +25,7 @@ class Diary:
         drones=0.02,
         bee_s=30,
         level=-50,
-        colour=-10,
+        tilt=-10,
         heard_s=60,
         *,
         quieter_db=5,
@@ -51,7 +51,7 @@ class Diary:
                     counts=(bee_s - drone_s, drone_s, heard_s - bee_s),
                     level_db_q8=round(256 * (level - quieter_db)),
                     worker_level_db_q8=round(256 * level),
-                    worker_tilt_db_q8=round(256 * colour),
+                    worker_tilt_db_q8=round(256 * tilt),
                 )
                 self.records.append(replace(record, **self.fields | fields | kind))
 

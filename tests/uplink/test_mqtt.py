@@ -50,7 +50,7 @@ def upload_times(broker):
 
 
 def test_each_record_arrives_once_in_order_with_the_columns_of_a_pulled_log(mqtt, broker):
-    faulty = Hours(0.5, 0.01, level_db=-40.37, colour_db=-0.5, fault=0.02, faults=0b10100)
+    faulty = Hours(0.5, 0.01, level_db=-40.37, tilt_db=-0.5, fault=0.02, faults=0b10100)
     settings = Settings(hive="Linde", utc_offset_min=-210)
     season = run(mqtt, broker, 3, sound=faulty, settings=settings, battery_mv=3900)
     records = broker.payloads("/record")

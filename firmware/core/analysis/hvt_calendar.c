@@ -5,11 +5,13 @@
 enum {
     YEAR_DAYS = 365,
     HALF_YEAR_DAYS = 183,
-    /* The lead in signs that decides. A flying day in summer is one sign. */
+    /* The hemisphere is guessed from points, called signs. Each earns one for a flying day in its
+     * summer, and a lead of this many decides. */
     SURE_SIGNS = 10,
     SPRING_SIGNS = 20,
     MOST_SIGNS = 100,
-    /* Nearly all hives from the first eastwards, and most at the second, are in the south. */
+    /* Until then the time zone decides. Nearly all hives from the first offset eastwards, and most
+     * at the second, lie in the southern hemisphere. */
     OCEANIA_OFFSET_MIN = 9 * 60 + 30,
     SOUTH_AMERICA_OFFSET_MIN = -3 * 60,
 };

@@ -9,11 +9,13 @@ enum {
     HOUR_S = 3600,
     AFTERNOON_FROM_S = 12 * HOUR_S,
     AFTERNOON_UNTIL_S = 19 * HOUR_S,
-    /* With less of the recent activity in those hours, the time zone or the hours are others. */
+    /* If less of the recent activity falls into the afternoon, the time zone is probably wrong or
+     * the sensor listens at other hours. All hours are then used. */
     AFTERNOON_PERCENT = 40,
     DRONE_WEIGHT = 10,
     FADING_DAYS = 8,
-    /* With fewer bees than one second in this many, most of those counted may be mistakes. */
+    /* A burst counts as flight if at least one second in this many holds a bee. Below that, most of
+     * the bees counted may be the model's mistakes. */
     SPARSEST_FLIGHT = 8,
     /* A flying day has one bee second in 18 heard, but within these limits. */
     HEARD_A_BEE_S = 18,
@@ -21,21 +23,24 @@ enum {
     ENOUGH_BEE_S = 100,
     /* A shorter burst, such as the end of a recording, says too little about a rate. */
     SHORTEST_RATE_S = 5,
-    /* A whole day holds as many drones as this many drone hours. */
+    /* A day's drones are as many as would fly in this many hours of a typical afternoon. */
     DRONE_HOURS = 6,
     /* About this share of the workers is called a drone, at any hour. */
     MISTAKES_BP = 90,
     /* Listening that is spread wider takes in hours at which few bees fly. It may also be a
      * recorder's in a wrong time zone, whose mornings are no control. */
     SPREAD_HOURS = 8,
-    /* Added to the drones, so that going from none to next to none is no rise. */
+    /* Added to each day's share of drones, so that a step from none to a handful does not look like
+     * a large rise. */
     FEWEST_DRONES_BP = 30,
-    /* A rate is smaller than a ratio, and this keeps that addition as slight for it. */
+    /* Drones per second are fewer than drones per worker. They are multiplied by this, so that the
+     * addition above stays as small for them. */
     RATE_SCALE = 4,
     ONE_Q16 = 1 << 16,
 };
 
-/* The share of a drone hour, at each full hour: a bell around 15:30. */
+/* How much drones fly at each full hour, where 64 is a typical afternoon hour. It is a bell curve
+ * around 15:30. */
 static const uint8_t drone_hours_q6[25] = {[11] = 2, 8, 27, 58, 86, 86, 58, 27, 8, 2};
 
 static int32_t drone_hour_q6(uint32_t second_of_day) {
@@ -102,7 +107,8 @@ void hvt_day_add(hvt_day_counter *counter, const hvt_record *burst, uint32_t sec
     today->hours_flown |= (uint32_t)flew << second_of_day / HOUR_S;
     add_to_sums(&today->all, burst, 64);
     if (second_of_day >= AFTERNOON_FROM_S && second_of_day < AFTERNOON_UNTIL_S) {
-        /* A part of what is counted as drones is mistakes, which know no hour. */
+        /* The hour is weighted by how much drones fly in it. A quarter of the weight is the same at
+         * every hour, since the model's mistakes are. */
         add_to_sums(&today->afternoon, burst, (uint32_t)(3 * hour_q6 + 64) / 4);
     }
 }
@@ -138,7 +144,8 @@ static int16_t log_flight_q8(const hvt_day_sums *sums) {
     return (int16_t)hvt_log_ratio_q8(p + (p * p >> 16) / 2 + (p * p * p >> 32) / 3, ONE_Q16);
 }
 
-/* One more drone second keeps the mean of the logarithms true where there are few. */
+/* One drone second is added, since the logarithm of a small count is otherwise too low on
+ * average. */
 static void measure_drones(const hvt_day_sums *sums, hvt_day *day) {
     const uint64_t one_more_q16 = (uint64_t)sums->bursts * ONE_Q16 / (sums->heard_s + 1);
     day->measures_q8[HVT_MEASURE_DRONE_RATIO] =

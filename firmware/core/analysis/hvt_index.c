@@ -10,11 +10,11 @@ enum {
     DAY_S = 86400,
     /* Setting the clock may turn it back across midnight. That begins no new day. */
     MOST_DAYS_BACK = 4,
-    /* After this long without flight, the colony is another one. */
+    /* After this long without flight, the season so far is forgotten, as for a new colony. */
     FORGET_AFTER_DAYS = 60,
-    /* Where there is no winter, a year has a new season all the same. */
+    /* A season ends after this long, so that hives without a winter get a new one each year too. */
     LONGEST_SEASON_DAYS = 270,
-    /* A calibration that finds the workers this much louder or fainter follows a move. */
+    /* If a calibration finds the workers this much louder or fainter, the microphone has moved. */
     MOVED_DB_Q8 = 6 * 256,
     WINTER_AFTER_DAYS = 7,
     LAST_WEEK = 0x7F,
@@ -156,7 +156,8 @@ static void finish_day(hvt_index *index) {
     const bool bees_flew = hvt_day_finish(&colony->counter, &day, verdict);
     const bool flying =
         hvt_mic_health_finish_day(&colony->health, bees_flew, neighbours_fly, verdict);
-    /* A hive that stays in while its neighbours fly has a flight too, if it could be heard. */
+    /* A day on which only the neighbours flew is evidence that this hive's flight has fallen,
+     * provided that its microphone works. */
     const bool stayed_in = !bees_flew && neighbours_fly && verdict->heard_s > 0 &&
                            colony->health.cause == HVT_CAUSE_NONE &&
                            colony->health.silent_days == 0 && colony->health.loud_days == 0;

@@ -6,19 +6,20 @@
 
 enum {
     DB_Q8 = 256,
-    /* Threefold weather moves the level by 5 dB. */
+    /* Weather that changes the flight threefold moves the level by only 5 dB. */
     FADED_Q8 = -10 * DB_Q8,
     /* About as much spectral tilt as a model is trained to bear. */
     TILTED_Q8 = 6 * DB_Q8,
     SILENT_Q8 = -20 * DB_Q8,
-    /* An entrance this near the workers' level has bees at it, or heavy rain. */
+    /* An entrance that is nearly as loud as its workers last were has bees at it, or heavy rain. */
     LOUD_Q8 = -6 * DB_Q8,
-    /* The same where no worker has ever been heard. */
+    /* The level that counts as loud where no worker has ever been heard. */
     LOUD_LEVEL_Q8 = -60 * DB_Q8,
     REFERENCE_DAYS = 5,
     ALTERED_DAYS = 2,
     SILENT_DAYS = 3,
-    /* A model that has never heard a bee, or whose neighbours do, is doubted sooner. */
+    /* After this many loud days without bees, the model is taken to miss them. It gets longer if it
+     * has heard bees before and the neighbours are not flying either. */
     LOUD_DAYS = 3,
     LOUD_DAYS_IF_PROVEN = 7,
     /* Longer than a spell of bad weather. */
@@ -65,7 +66,8 @@ static int16_t finish_descriptor(hvt_descriptor *descriptor, bool measured) {
     return descriptor->change_q8;
 }
 
-/* Another model may have other bands. What had faded before it stays faded. */
+/* A new model may have other bands, so its levels need a new reference. The change seen so far is
+ * carried over, so that a faded microphone does not look healthy again. */
 static void change_scale(hvt_descriptor *descriptor) {
     memset(&descriptor->today, 0, sizeof descriptor->today);
     memset(&descriptor->first_days, 0, sizeof descriptor->first_days);
@@ -132,7 +134,8 @@ static bool is_loud(const hvt_mic_health *health, int32_t level_q8) {
            level_q8 >= (workers_q8 != HVT_NO_LEVEL ? workers_q8 + LOUD_Q8 : LOUD_LEVEL_Q8);
 }
 
-/* Only bees that sound right clear a doubt, so a day without bees can raise one but not end it. */
+/* A day without bees can show that the microphone has a problem. Only bees that sound as they used
+ * to can show that the problem is over. */
 static void judge_absence(hvt_mic_health *health, int32_t level_q8, bool neighbours_fly) {
     const bool silent = below(against_reference_q8(&health->level, level_q8), SILENT_Q8);
     health->silent_days = count_day(health->silent_days, silent);
@@ -165,7 +168,8 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neig
     } else if (bees_flew) {
         return judge_bees(health, verdict);
     } else if (listened) {
-        /* Mended wires need no bees to show it, which matters in winter. */
+        /* A wiring fault is over as soon as the samples are sound again, even in a winter without
+         * bees. */
         if (health->cause == HVT_CAUSE_FAULTS) {
             health->cause = HVT_CAUSE_NONE;
         }

@@ -7,11 +7,12 @@ enum {
     SECONDS_A_FLIGHT = 2,
     /* 256 / ln 2 turns a small relative change into a step of the logarithm. */
     RELATIVE_Q8 = 369,
-    /* A hive that scatters more or less than expected is believed after this many days. */
+    /* The expected scatter counts as this many days, so the hive's own takes over gradually. */
     PRIOR_DAYS = 4,
     /* One wild day counts as three standard deviations at most. */
     WILDEST_SQUARE = 9,
-    /* A step rests on this many days: wilder ones are cut back to near the last of them. */
+    /* A step must show on this many days. Higher days are cut back to a little above the third
+     * highest, so that one or two outliers cannot make a step. */
     PEAK_DAYS = 3,
     PEAK_ALLOWANCE_Q8 = 160,
     WEIGHT_ONE = 1 << 26,
@@ -45,7 +46,8 @@ typedef struct {
     int32_t value_q8;
 } mean;
 
-/* Each day weighs by the inverse of its variance, and counts as `lowest` to `highest`. */
+/* A mean that weights each day by the inverse of its variance, after limiting its value to the
+ * range from `lowest_q8` to `highest_q8`. */
 static mean mean_within(const hvt_series *series, int first, int end, int32_t lowest_q8,
                         int32_t highest_q8) {
     int32_t weights = 0;
@@ -76,7 +78,7 @@ static int32_t third_peak_q8(const hvt_series *series, int first, int sign) {
     return sign * peaks[hvt_min(PEAK_DAYS, series->count - first) - 1];
 }
 
-/* How many times the expected variance these days show. */
+/* The variance of these days, divided by the variance that was expected. */
 static int32_t scatter_q8(const hvt_series *series, int first, int end, int32_t mean_q8) {
     int32_t sum_q8 = PRIOR_DAYS * 256;
     for (int i = first; i < end; i++) {

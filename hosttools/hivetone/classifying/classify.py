@@ -122,7 +122,7 @@ def classify(
         sinks.append(lambda recording: rows.extend(row_dicts(recording, loaded, zone)))
     if rows_path:
         check_unedited(rows_path)
-    # The page's plots and the log's data frames cost time and memory that plain rows are spared.
+    # The review and the log need slow libraries, so each is imported only when it is asked for.
     if review:
         from hivetone.classifying.review import check_request, write_review
 

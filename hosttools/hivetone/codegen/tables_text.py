@@ -28,11 +28,6 @@ def c_array(table: IntegerTable) -> str:
     return f"/* {comment} */\nstatic const {kind} {table.name}{sizes} = {{\n{body}}};"
 
 
-def c_string(text: str) -> str:
-    """Return a string literal that holds the text as UTF-8, whatever the text is."""
-    return '"' + "".join(map(_escaped, text.encode())) + '"'
-
-
 def _escaped(byte: int) -> str:
     return chr(byte) if byte in _PLAIN_BYTES else f"\\{byte:03o}"
 

@@ -161,7 +161,7 @@ def _lacking(
         ):
             if not is_contradicted(records[::-1]):
                 break
-            # Every contact has a say in which of them was wrong.
+            # The whole log is needed to tell which contact had the wrong time.
             known.clear()
     return records[::-1]
 

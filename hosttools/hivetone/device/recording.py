@@ -174,7 +174,7 @@ def _takes(connection: Connection) -> Iterator[tuple[Samples, TakeMark, float]]:
             time.sleep(0.01)
     raise HivetoneError(
         f"The microphone of the sensor on {connection.link.name} gives no usable sound. What was "
-        "recorded until now is saved. The microphone's test, mic-test, finds the fault."
+        "recorded until now is saved. `hivetone sensor mic-test` finds the fault."
     )
 
 

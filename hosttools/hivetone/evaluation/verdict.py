@@ -98,7 +98,7 @@ def _shortfalls(found: float, false_rate: float, drones: int, others: int) -> li
     if others < FEWEST_OTHER_SECONDS:
         advice.append(
             f"The test held {others} seconds without drones, and needs {FEWEST_OTHER_SECONDS}. "
-            "Record ten minutes of a morning."
+            "Record twenty minutes of a morning."
         )
     return advice
 

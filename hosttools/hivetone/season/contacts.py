@@ -45,7 +45,7 @@ class _Visit:
     time_s: int
     resets: int
     cost: float
-    """Of calling it wrong."""
+    """The penalty for a fit that takes this visit's time to be wrong."""
 
 
 def drift_of(contact: Record) -> ClockSet:
@@ -170,7 +170,7 @@ def _best_chain(visits: Sequence[_Visit], pace: float) -> tuple[float, float, li
             for at in range(max(0, end - 1 - _MOST_WRONG_IN_A_ROW), end)
         ]
         best.append(min((skipped[end], -1), *ways) if ways else (0.0, -1))
-    # Of two visits that contradict each other and have nothing else for them, the later wins.
+    # Where two visits contradict each other and nothing else decides, the later one is trusted.
     cost, at = min(
         ((best[at][0] + skipped[-1] - skipped[at + 1], at) for at in reversed(range(len(visits)))),
         key=lambda way: way[0],

@@ -42,9 +42,9 @@ class Hours:
     drone: ArrayLike
     """The chance that a second is called so. The rest are `other`."""
     level_db: ArrayLike = -40.0
-    colour_db: ArrayLike = -15.0
+    tilt_db: ArrayLike = -15.0
     other_level_db: ArrayLike = -55.0
-    other_colour_db: ArrayLike = -8.0
+    other_tilt_db: ArrayLike = -8.0
     fault: ArrayLike = 0.0
     """The chance that a second is dropped, with `faults`."""
     faults: ArrayLike = int(MicFault.DEAD)
@@ -56,7 +56,7 @@ class Hours:
 
     def __call__(self, _now_ms: int) -> NDArray[np.int32]:
         chances = (self.worker, self.drone, self.fault)
-        decibels = (self.level_db, self.colour_db, self.other_level_db, self.other_colour_db)
+        decibels = (self.level_db, self.tilt_db, self.other_level_db, self.other_tilt_db)
         columns = np.broadcast_arrays(
             *(np.multiply(each, CERTAIN) for each in chances),
             self.faults,

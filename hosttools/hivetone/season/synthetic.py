@@ -185,7 +185,7 @@ class Hive:
             worker=drawn[:, WORKER] / _HEARD_AN_HOUR_S,
             drone=drawn[:, DRONE] / _HEARD_AN_HOUR_S,
             level_db=self.level_db[day],
-            colour_db=self.tilt_db[day],
+            tilt_db=self.tilt_db[day],
             other_level_db=self.level_db[day] + _BEELESS_DB,
             fault=self.dead[day].astype(float),
             seed=self.seed,
