@@ -24,7 +24,7 @@ from hivetone.model.definition import FULL_SCALE
 from hivetone.model.frontend import Extractor
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.fit import Fit, fit
-from hivetone.training.recipes import FIELD, PAPER, Recipe
+from hivetone.training.recipes import RECIPES, Recipe
 
 FOLDS = 5
 FLIGHT_RATE = 8000
@@ -229,16 +229,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5, help="training runs for each fold")
     parser.add_argument("--fold-seed", type=int, default=0, help="deals the files and the noises")
+    parser.add_argument("--recipe", choices=RECIPES, help="measure only this one")
     options = parser.parse_args()
-    field, paper = (
-        measure(recipe, real_audio(), options.seeds, options.fold_seed) for recipe in (FIELD, PAPER)
-    )
+    measured = {
+        name: measure(RECIPES[name], real_audio(), options.seeds, options.fold_seed)
+        for name in ([options.recipe] if options.recipe else RECIPES)
+    }
     print("\nIn per cent or points. Mosquitoes stand in for bees: none of this is a bee figure.")
     print_table(
-        ["case", "field", "paper", "target for field"],
+        ["case", *measured, "target for field"],
         [
-            [name, f"{field[name]:.2f}", f"{paper[name]:.2f}", TARGETS.get(name, "")]
-            for name in TARGETS | field
+            [name, *(f"{own[name]:.2f}" for own in measured.values()), TARGETS.get(name, "")]
+            for name in TARGETS | next(iter(measured.values()))
         ],
     )
 

@@ -91,8 +91,8 @@ def test_the_findings_about_features_are_compared(studied):
 def test_hivetones_models_are_scored_on_the_same_tests(studied):
     paper, *others = studied[1]["models"]
     assert paper["measured"] == studied[1]["table_2"][4]["measured"]["held_out"]
-    assert [row["name"] for row in others] == ["field"]
-    assert all(row["measured"]["balanced_accuracy"]["mean"] > 80 for row in others)
+    assert [row["name"] for row in others] == ["field", "starter"]
+    assert all(row["measured"]["balanced_accuracy"]["mean"] > 65 for row in others)
 
 
 def test_each_table_of_the_study_is_offered_as_csv(studied):

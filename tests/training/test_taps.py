@@ -11,12 +11,13 @@ import soxr
 import hivetone
 from hivetone.audio.start_times import parse_zone
 from hivetone.audio.synthesis.day import write_hive_day
+from hivetone.audio.synthetic import write_flights
 from hivetone.dataset.labels import load_labelled
 from hivetone.dataset.taps import read_taps
 from hivetone.errors import InputError
 from hivetone.model.classes import DRONE, OTHER
 from hivetone.progress import QUIET
-from hivetone.training.reliability import measure_trust
+from hivetone.training.reliability import clear_flights, measure_trust
 from hivetone.training.tapped_audio import read_tapped
 from hivetone.training.taps import fit_taps
 from tests.support.commands import run, run_json
@@ -81,6 +82,12 @@ def test_evaluate_centres_on_the_pitch_that_classify_does(day, trained, tmp_path
     assert 0 < 1.5 * drones() < drones("--worker-hz", trained[1]["worker_hz"] * 1.05)
 
 
+def test_a_folder_of_drones_alone_is_not_taken_for_the_workers(tmp_path):
+    for label in ("worker", "drone"):
+        write_flights(tmp_path / label, labels=[label], files=2, seconds=30)
+    assert run_json("evaluate", "starter", tmp_path)["recall"]["drone"]["value"] > 0.4
+
+
 def test_taps_at_random_give_a_model_that_is_refused(day, tmp_path):
     taps = write_taps(tmp_path, day.day / AFTERNOON, np.random.default_rng(0).uniform(0, 480, 60))
     said = run("train", day.day, "--taps", taps, "-o", tmp_path / "m.json")
@@ -134,6 +141,13 @@ def test_too_few_taps_and_the_wrong_recipe_are_refused_before_the_work(day, tmp_
         hivetone.train(day.day, tmp_path / "m.json", taps=taps)
     with pytest.raises(InputError, match="no wingbeat features"):
         hivetone.train(day.day, tmp_path / "m.json", taps=day.taps, recipe="paper")
+
+
+def test_seconds_of_an_insects_class_without_its_wingbeat_are_found():
+    positive, steady = np.arange(200) < 40, np.array([False, True])
+    wingbeat = np.column_stack([0.9 * positive, 0.6 * (np.arange(200) < 30)])
+    assert np.flatnonzero(clear_flights(wingbeat, steady, positive)).tolist() == list(range(30))
+    assert clear_flights(wingbeat / 10, steady, positive) is None
 
 
 def test_features_that_tell_only_the_recording_are_not_trusted():

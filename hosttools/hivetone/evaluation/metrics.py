@@ -121,7 +121,9 @@ def false_drone_rate(origins: Origins, called_drone: NDArray[np.bool_]) -> Inter
     units = _Resampler(np.column_stack([false, seconds]))
     # False drones come in bouts, such as a passing mower. Supposing a whole unheard hour to be
     # wrong would put the upper limit in the hundreds even after a flawless day.
-    draws = units.share(*units.counts.T, most_hits=_UNHEARD_FALSE_DRONES + 2 * false.max())
+    draws = units.share(
+        units.counts[:, 0], units.counts[:, 1], _UNHEARD_FALSE_DRONES + 2 * false.max()
+    )
     return None if draws is None else _interval(draws * CLIPS_PER_HOUR)
 
 
@@ -152,7 +154,7 @@ class _Resampler:
         if not total:
             return None
         # The size of the unit that a typical clip is in, so that tiny units cannot shrink it.
-        size = self._repeats @ totals**2 / total
+        size = float(self._repeats @ totals**2 / total)
         unheard = self._rng.standard_gamma(0.5, _DRAWS) * size
         drawn_hits, drawn_totals = (self._weights @ n.astype(np.float32) for n in (hits, totals))
         return np.stack(

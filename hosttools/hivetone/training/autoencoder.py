@@ -26,7 +26,7 @@ class LearningSchedule:
     jitter: Floats | float = 0.0
     """Noise on each scaled feature, so that the network cannot learn clips by heart."""
     other_lead: float = 0.0
-    """How much further the scores of drones and of the user's classes must stay down on `other`.
+    """How much further the drone's score must stay down on a sound that is no bee.
 
     Unlike a lower bias for `drone`, this costs no drones along the border with the workers.
     """
@@ -125,7 +125,7 @@ class Autoencoder:
         if not self._head:
             return errors.mean()
         handicaps = torch.zeros(len(self._classes), len(self._classes))
-        handicaps[OTHER, DRONE] = handicaps[OTHER, OTHER + 1 :] = other_lead
+        handicaps[OTHER, DRONE] = other_lead
         scores = _through(self._head, code) + handicaps[labels]
         naming = torch.nn.functional.cross_entropy(scores, labels)
         return naming + RECONSTRUCTION_WEIGHT * (errors * (labels != OTHER)).mean()

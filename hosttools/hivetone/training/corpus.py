@@ -100,12 +100,19 @@ class Corpus:
         return np.hstack([self.mfcc[rows], wingbeat])
 
     def inputs_of(self, model: Model, rows: Indices) -> NDArray[np.float64]:
-        """Return what `classify` would give a model for some rows. Their labels play no part."""
+        """Return a model's inputs for some rows, at the pitch that `classify` would measure."""
         pitches_hz = np.full(len(self), self.worker_hz or model.worker_hz)
         if model.uses_wingbeat and not self.worker_hz:
-            files = self._rows_by_file
+            # At a hive the workers are most of the flights. A file of drones alone would be taken
+            # for workers, so it gets the pitch of the rest.
+            mixed = np.isin(self.labels, (WORKER, OTHER))
+            files = {path: own for path, own in self._rows_by_file.items() if mixed[own].any()}
+            files = files if WORKER in self.labels else self._rows_by_file
             heard = ((path, self._starts[path], self.profiles[own]) for path, own in files.items())
-            pitches_hz[np.concatenate(list(files.values()))] = pitches_of(model, heard)
+            measured, known = pitches_of(model, heard), np.concatenate(list(files.values()))
+            if (workers := self.labels[known] == WORKER).any():
+                pitches_hz[:] = np.median(measured[workers])
+            pitches_hz[known] = measured
         columns = [self.recipe.inputs.index(feature) for feature in model.features]
         return self.inputs(rows, pitches_hz)[:, columns]
 

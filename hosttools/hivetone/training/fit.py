@@ -20,13 +20,13 @@ from hivetone.training.corpus import Corpus
 from hivetone.training.examples import ExampleMaker
 from hivetone.training.operating_point import (
     FALSE_DRONES,
-    LEAST_MARGIN,
     TradeOff,
     capping_margin,
     error_threshold,
     trade_off,
     with_operating_point,
 )
+from hivetone.training.recipes import Recipe
 from hivetone.training.selection import LEAST_SPREAD_DB, Mask, Selection, lasso_path, select
 
 DRONE_AGAINST_WORKER = "drone against worker"
@@ -41,10 +41,11 @@ _ROUNDS = ((400, 1.5e-2), (1200, 1.2e-2))
 _DECAY = 0.6
 _JITTER = {"mean": 0.2, "max": 0.8}
 """Noise on the scaled features. A maximum gets more, because a single frame decides it."""
-_WINGBEAT_JITTER = 0.7
+_WINGBEAT_JITTER = 0.55
 _LEAST_WINGBEAT_SPREAD = 0.15
 """A pitch at which little flew in training must not be magnified into a signal."""
 _EFFORT_WITHOUT_MFCC = 0.5
+_DRONES_AT_A_HIVE = 0.25
 _OTHER_LEAD = 1.5
 _LEAD_WITH_RECORDED_OTHER = 4.0
 """A user who recorded noise has a noisy site, so the model is made stricter there."""
@@ -124,9 +125,10 @@ def fit(
         heard = network.decide(corpus.inputs(control, pitches_hz)[:, selection.mask])
     # MFCC can be learned by heart, and then only validation shows how often they will be wrong.
     validated = tradeoff if maker.trust[DRONE].mfcc else None
-    margin = max(
-        validated.margin if validated else LEAST_MARGIN, capping_margin(heard, false_drones)
-    )
+    margin = validated.margin if validated else 0.0
+    # Audio with many drones was picked by hand, so its other seconds give no rate for a hive.
+    if not validated or np.mean(corpus.labels[rows] == DRONE) < _DRONES_AT_A_HIVE:
+        margin = max(margin, capping_margin(heard, false_drones))
     network = with_operating_point(network, threshold, margin)
     model = _model(corpus, selection.mask, network, hive_hz)
     return Fit(model, selection, autoencoder, validated, margin)
@@ -211,13 +213,12 @@ def _fit_with_head(
         [_JITTER.get(each.pooling, _JITTER["max"]) for each in recipe.offered]
         + [_WINGBEAT_JITTER] * len(recipe.wingbeat)
     )
-    spread = examples.features.std(axis=0)
-    wingbeat = spread[len(recipe.offered) :]
-    wingbeat[wingbeat > 0] = np.maximum(wingbeat[wingbeat > 0], _LEAST_WINGBEAT_SPREAD)
+    spread = _spread(examples.features, recipe)
     if selection is None:
         # The LASSO sees the same noise as the network, so it skips features that the noise hides.
-        sample: Floats = examples.features[:_LASSO_EXAMPLES]
-        sample = sample + rng.normal(0, jitter * spread, sample.shape)
+        sample, used = examples.features[:_LASSO_EXAMPLES].astype(np.float64), spread > 0
+        noise = jitter * _spread(examples.features[:_LASSO_EXAMPLES], recipe)
+        sample[:, used] += rng.normal(0, noise[used], (len(sample), used.sum()))
         selection = _selected(corpus, _problems(sample, examples.labels[:_LASSO_EXAMPLES], corpus))
 
     mask = selection.mask
@@ -245,6 +246,13 @@ def _fit_with_head(
         lambda step: progress.advance("Training", first.steps + step, total),
     )
     return selection, autoencoder, threshold, tradeoff
+
+
+def _spread(features: Floats, recipe: Recipe) -> Floats:
+    spread: Floats = features.std(axis=0)
+    wingbeat = spread[len(recipe.offered) :]
+    wingbeat[wingbeat > 0] = np.maximum(wingbeat[wingbeat > 0], _LEAST_WINGBEAT_SPREAD)
+    return spread
 
 
 def _problems(features: Floats, labels: Indices, corpus: Corpus) -> dict[str, tuple[Floats, Mask]]:

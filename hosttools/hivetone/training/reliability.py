@@ -23,6 +23,9 @@ _CLEAR_LEAD = 0.6
 _MUCH_WORSE = 1.5
 _SLIGHT_LOSS = 0.05
 _WORTHWHILE_GAIN = 0.1
+_LEAST_EXCESS = 0.01
+_CLEAR_FLIGHT = 0.25
+_FAINT_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,20 @@ def measure_trust(mfcc: Floats, wingbeat: Floats, positive: Mask, units: Indices
     if not helps and losses.max() > _MUCH_WORSE * losses.min() + _SLIGHT_LOSS:
         return Trust(*(losses == losses.min()).astype(float).tolist())
     return Trust(max(float(leads[0]), 0) if leads[1] >= _CLEAR_LEAD else 1.0, 1.0)
+
+
+def clear_flights(wingbeat: Floats, steady: Mask, positive: Mask) -> Mask | None:
+    """Return the seconds of a class in which its own wingbeat is heard; None if it has none.
+
+    The `steady` features are tried first, since bees pass in any recording of a hive.
+    """
+    excess = wingbeat[positive].mean(axis=0) - wingbeat[~positive].mean(axis=0)
+    for kind in (steady, ~steady):
+        strength = wingbeat[:, kind & (excess > _LEAST_EXCESS)].max(axis=1, initial=0)
+        usual = np.median(strength[positive])
+        if usual > max(_CLEAR_FLIGHT, np.quantile(strength[~positive], 0.95)):
+            return np.asarray(positive & (strength > _FAINT_SHARE * usual))
+    return None
 
 
 def blur(features: Floats, one: Mask, other: Mask, trust: float, rng: np.random.Generator) -> None:

@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivetone.audio.splits import Indices, Origins, Split, hold_out
-from hivetone.dataset.labels import load_labelled
+from hivetone.dataset.labels import Dataset, load_labelled
 from hivetone.errors import InputError
 from hivetone.evaluation.leaks import without_leaks
 from hivetone.evaluation.metrics import confusion_matrix
 from hivetone.model.classes import DRONE, WORKER
+from hivetone.model.file import STARTER, load_model
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.training import published
 from hivetone.training.corpus import Corpus, extract
 from hivetone.training.fit import fit
-from hivetone.training.recipes import FIELD, PAPER
+from hivetone.training.recipes import FIELD, PAPER, only_features
 from hivetone.training.selection import ALPHAS, LassoPath, lasso_path, strongest
 from hivetone.training.study_page import check_study_page, write_study_page
 from hivetone.training.study_results import (
@@ -95,7 +96,8 @@ def study(
             trials["held_out"], str(published.BEST_COUNT)
         )
     }
-    models |= _other_models(extract(usable, FIELD, progress=progress), splits, progress)
+    models["field"] = _test_field(usable, splits, progress)
+    models["starter"] = _test_starter(usable, splits, progress)
 
     progress.advance("Drawing the page")
     scored = [_score_row(trials, *entry) for entry in _SETS]
@@ -175,13 +177,24 @@ def _trial(corpus: Corpus, train: Indices, test: Indices, seed: int) -> _Trial:
     return _Trial(path, np.array([confusions[mask.tobytes()] for mask in masks]))
 
 
-def _other_models(corpus: Corpus, splits: list[Split], progress: Progress) -> dict[str, Indices]:
-    """Return the confusion matrices of hivetone's own models on the same held-out tests."""
-    matrices = []
+def _test_field(dataset: Dataset, splits: list[Split], progress: Progress) -> Indices:
+    """Return a confusion matrix for each split."""
+    corpus, matrices = extract(dataset, FIELD, progress=progress), []
     for seed, split in enumerate(splits):
         called = fit(corpus, split.train, seed=seed, progress=progress).decide(corpus, split.test)
         matrices.append(_drone_or_not(corpus.labels[split.test], called.labels == DRONE))
-    return {"field": np.array(matrices)}
+    return np.array(matrices)
+
+
+def _test_starter(dataset: Dataset, splits: list[Split], progress: Progress) -> Indices:
+    """The starter learns nothing here but the workers' pitch, from the training workers."""
+    starter, matrices = load_model(STARTER), []
+    corpus = extract(dataset, only_features(starter.front_end, starter.features), progress=progress)
+    for split in splits:
+        tuned = replace(corpus, worker_hz=corpus.worker_pitches(split.train)[0])
+        called = starter.network.decide(tuned.inputs_of(starter, split.test)).labels
+        matrices.append(_drone_or_not(corpus.labels[split.test], called == starter.classes.drone))
+    return np.array(matrices)
 
 
 def _drone_or_not(labels: Indices, called_drone: NDArray[np.bool_]) -> Indices:

@@ -118,7 +118,7 @@ def read_tapped(
     audio = _with_corrections_in_place(TappedAudio(corpus, known, morning, tap_rows, tap_s))
     usable = (audio.known != DRONE) & (audio.known <= OTHER) & ~audio.corpus.muted
     audio = replace(audio, morning=audio.morning & usable & ~audio.watched)
-    _check_hours(hours[tap_rows], audio.morning.any())
+    _check_hours(hours[tap_rows], bool(audio.morning.any()))
     return audio
 
 

@@ -30,6 +30,10 @@ DELAYS_S = (USUAL_DELAY_S, 0.0, 1.8, 2.7)
 DELAY_SPREAD_S = 0.7
 CLEAR_QUANTILE = 0.96
 """Of the morning's drone scores. Over it a tapped second is a drone; under it no other one is."""
+MISSED_QUANTILE = 0.98
+"""Over this, a second of the watched time is a drone even without a tap."""
+FALSE_DRONES_IN_MORNING = 0.019
+"""An afternoon is busier, and has about a quarter more."""
 FALSE_DRONES_WITHOUT_MORNING = 0.04
 """The bar's share of the untapped seconds, some of which hold drones that were missed."""
 
@@ -76,13 +80,12 @@ def fit_taps(audio: TappedAudio, learning: Mask, seed: int, progress: Progress) 
     corpus = audio.corpus
     worker_hz = corpus.worker_pitches(np.flatnonzero(learning))[1]
     passes = wingbeat_features(corpus.profiles, _PASSES, worker_hz)
-    # The cube favours one clear flight over many doubtful ones.
-    clear = passes**3
     taps = learning[audio.tap_rows]
-    pitch = _find_pitch(clear, audio, taps, learning)
-    windows, shares = (each[taps] for each in _windows(audio, pitch.delay_s))
+    # Powers of the profile favour one clear flight over many doubtful ones.
+    pitch = _find_pitch(passes**3, audio, taps, learning)
+    windows, shares = _windows(audio, pitch.delay_s, taps)
     # Slow workers crowd the band from above, so it reaches further down than up.
-    scores = clear @ (expit(pitch.step + 3 - _STEPS) * expit(_STEPS - pitch.step + 4))
+    scores = passes**2 @ (expit(pitch.step + 2.5 - _STEPS) * expit(_STEPS - pitch.step + 4))
 
     untapped = _untapped(audio, pitch.delay_s)
     has_morning = (audio.morning & learning).any()
@@ -100,14 +103,20 @@ def fit_taps(audio: TappedAudio, learning: Mask, seed: int, progress: Progress) 
     likeliest = likeliest[np.argsort(-scores[likeliest], kind="stable")]
     # Taps that show nothing still give a model, which its test then finds to be useless.
     labels[likeliest[: max(np.sum(scores[likeliest] > bar), 2 * FEWEST_CLIPS)]] = DRONE
+    missed = scores > max(np.quantile(scores[control], MISSED_QUANTILE), bar)
+    labels[missed & audio.watched & has_morning] = DRONE
     given = (audio.known != UNKNOWN) & ~(audio.morning & (audio.known == WORKER))
     labels[given] = audio.known[given]
 
     rows = np.flatnonzero(learning & (labels != UNKNOWN))
     labelled = corpus.relabelled(np.where(labels == UNKNOWN, WORKER, labels))
-    options = {} if has_morning else {"false_drones": FALSE_DRONES_WITHOUT_MORNING}
     fitted = fit(
-        labelled, rows, seed=seed, control=np.flatnonzero(control), progress=progress, **options
+        labelled,
+        rows,
+        seed=seed,
+        control=np.flatnonzero(control),
+        false_drones=FALSE_DRONES_IN_MORNING if has_morning else FALSE_DRONES_WITHOUT_MORNING,
+        progress=progress,
     )
     return TapFit(fitted, labelled, rows, pitch)
 
@@ -134,7 +143,7 @@ def assess_taps(audio: TappedAudio, tested: TapFit, held: Mask) -> TapTest:
     corpus, delay_s = audio.corpus, tested.pitch.delay_s
     decisions = tested.fit.decide(corpus, np.arange(len(corpus)))
     evidence = drone_evidence(tested.fit.model.network, decisions)
-    windows, shares = (each[held[audio.tap_rows]] for each in _windows(audio, delay_s))
+    windows, shares = _windows(audio, delay_s, held[audio.tap_rows])
     best = np.where(shares > 0, evidence[windows], -np.inf).argmax(axis=1)
     taps = windows[np.arange(len(windows)), best]
     called = decisions.labels == DRONE
@@ -178,7 +187,7 @@ def _find_pitch(clear: Floats, audio: TappedAudio, taps: Mask, learning: Mask) -
     usual = bands[audio.watched & learning]
     contrasts = []
     for delay_s in DELAYS_S:
-        windows, shares = (each[taps] for each in _windows(audio, delay_s))
+        windows, shares = _windows(audio, delay_s, taps)
         tapped = np.einsum("twc,tw->c", bands[windows], shares) / len(windows)
         contrasts.append((tapped - usual.mean(axis=0)) / (usual.std(axis=0) + _LEAST_SCORE))
     contrasts[0] *= _OTHER_DELAY_MUST_GAIN
@@ -186,7 +195,9 @@ def _find_pitch(clear: Floats, audio: TappedAudio, taps: Mask, learning: Mask) -
     return DronePitch(float(_CENTRES[centre]), DELAYS_S[delay])
 
 
-def _windows(audio: TappedAudio, delay_s: float) -> tuple[Indices, NDArray[np.float64]]:
+def _windows(
+    audio: TappedAudio, delay_s: float, taps: Mask | slice = slice(None)
+) -> tuple[Indices, NDArray[np.float64]]:
     """Return the three seconds that each tap may be for, and each one's share of the chance."""
     earliest = audio.tap_s[:, None] - delay_s - DELAY_SPREAD_S
     offsets = np.floor(earliest).astype(np.intp) + np.arange(3)
@@ -197,7 +208,7 @@ def _windows(audio: TappedAudio, delay_s: float) -> tuple[Indices, NDArray[np.fl
     own = files[audio.tap_rows, None]
     first, last = np.searchsorted(files, own), np.searchsorted(files, own, side="right") - 1
     rows = np.clip(audio.tap_rows[:, None] + offsets, first, last)
-    return rows, overlaps.clip(0) / (2 * DELAY_SPREAD_S)
+    return rows[taps], overlaps[taps].clip(0) / (2 * DELAY_SPREAD_S)
 
 
 def _untapped(audio: TappedAudio, delay_s: float) -> Mask:

@@ -167,7 +167,7 @@ def _learn_from_taps(audio: TappedAudio, seed: int, progress: Progress) -> Train
     final = fit_taps(audio, np.ones(len(held), bool), seed, progress)
     return TrainingRun(
         verdict=judge_taps(
-            held_out, beats_chance=test.beats_chance, has_morning=audio.morning.any()
+            held_out, beats_chance=test.beats_chance, has_morning=bool(audio.morning.any())
         ),
         corpus=corpus,
         fit=final.fit,
