@@ -3,12 +3,12 @@
 from typing import Final, NamedTuple
 
 CITATION: Final = (
-    'U. Libal and P. Biernacki, "MFCC Selection by LASSO for Honey Bee Classification", '
+    'U. Libal and P. Biernacki, "MFCC PublishedRow by LASSO for Honey Bee Classification", '
     "Applied Sciences 2024, 14(2), 913, doi:10.3390/app14020913"
 )
 
 
-class Selection(NamedTuple):
+class PublishedRow(NamedTuple):
     features: int
     aic: float
     bic: float
@@ -36,17 +36,17 @@ class Percentages(NamedTuple):
 
 
 BY_ALPHA: Final = {
-    0.05: Selection(22, 988.7, 990.4),
-    0.03: Selection(29, 824.2, 826.4),
-    0.02: Selection(41, 718.6, 721.8),
-    0.015: Selection(49, 650.2, 654.0),
-    0.01: Selection(60, 571.4, 578.1),
-    0.0065: Selection(69, 536.2, 542.4),
-    0.005: Selection(80, 529.2, 534.9),
-    0.003: Selection(93, 527.2, 533.6),
-    0.002: Selection(101, 526.7, 533.5),
-    0.0006: Selection(111, 526.6, 534.3),
-    0.0001: Selection(120, 526.5, 535.0),
+    0.05: PublishedRow(22, 988.7, 990.4),
+    0.03: PublishedRow(29, 824.2, 826.4),
+    0.02: PublishedRow(41, 718.6, 721.8),
+    0.015: PublishedRow(49, 650.2, 654.0),
+    0.01: PublishedRow(60, 571.4, 578.1),
+    0.0065: PublishedRow(69, 536.2, 542.4),
+    0.005: PublishedRow(80, 529.2, 534.9),
+    0.003: PublishedRow(93, 527.2, 533.6),
+    0.002: PublishedRow(101, 526.7, 533.5),
+    0.0006: PublishedRow(111, 526.6, 534.3),
+    0.0001: PublishedRow(120, 526.5, 535.0),
 }
 
 EXAMPLE_ALPHA: Final = 0.03

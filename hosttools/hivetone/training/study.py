@@ -208,7 +208,7 @@ def _matrices(trials: list[_Trial], name: str) -> Indices:
 
 
 def _selection_row(trials: dict[Way, list[_Trial]], alpha: float) -> SelectionRow:
-    names = (*published.Selection._fields, "features_at_half_alpha")
+    names = (*published.PublishedRow._fields, "features_at_half_alpha")
     at, half = (_row_of(trials["held_out"][0].path, each) for each in (alpha, alpha / 2))
     measured = {}
     for way, own in trials.items():
