@@ -274,6 +274,16 @@ def test_the_job_takes_text_and_gives_the_commands_json(model):
     assert result.rows[2]["time"] == "2026-05-04T13:30:02+02:00"
 
 
+def test_the_rows_become_a_data_frame_though_times_begin_late(model):
+    record(Path("a.wav"), 101)
+    record(Path("b_20260504_133000.wav"), 2)
+    result = hivetone.classify(model, ["a.wav", "b_20260504_133000.wav"])
+    assert result.to_frame().to_dicts() == result.rows
+    assert result.to_frame()["time"].null_count() == 101
+    with pytest.raises(hivetone.InputError, match="keep_rows"):
+        hivetone.classify(model, "b_20260504_133000.wav", "out.csv").to_frame()
+
+
 def test_a_cancelled_job_writes_nothing(model, small_pieces):
     class Cancel(Progress):
         def update(self, step, done=0, total=None):

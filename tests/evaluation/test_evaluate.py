@@ -30,6 +30,11 @@ def deaf(bees, tmp_path):
     return tmp_path / "deaf.json"
 
 
+def test_the_starters_figures_come_with_its_caveat(tmp_path):
+    record(tmp_path / "worker_1.wav")
+    assert "No real drone has confirmed" in run("evaluate", "starter", tmp_path).stderr
+
+
 def test_the_confusion_matrix_counts_what_classify_says(bees):
     result = run_json("evaluate", bees / "model.json", bees / "new")
     rows = csv.DictReader(io.StringIO(run("classify", bees / "model.json", bees / "new").stdout))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 @dataclass(frozen=True)
 class Classification(Result):
@@ -51,6 +54,15 @@ class Classification(Result):
     @property
     def seconds(self) -> int:
         return sum(self.counts.values())
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return `rows` as a Polars data frame."""
+        import polars as pl
+
+        if self.rows is None:
+            raise InputError("The rows were not kept. Classify again with keep_rows=True.")
+        # A time or a pitch may first appear after hours without one.
+        return pl.DataFrame(self.rows, infer_schema_length=None)
 
     def to_json(self) -> dict[str, Any]:
         summary = {
@@ -107,7 +119,7 @@ def classify(
         raise InputError("The rows, the log and the review each need a path of their own.")
     check_worker_hz(worker_hz)
     loaded = load_model(model)
-    if str(model) == STARTER:
+    if loaded.recipe == STARTER:
         progress.note(readiness_of(loaded).reason)
     scorer = Scorer(loaded, wingbeats=bool(review or log))
     if worker_hz is not None and not scorer.needs_pitch:

@@ -18,7 +18,8 @@ from hivetone.evaluation.leaks import find_copies
 from hivetone.evaluation.metrics import Scores, score
 from hivetone.evaluation.provenance import TrainingAudio, training_audio_of
 from hivetone.model.classes import STANDARD
-from hivetone.model.file import Model, load_model
+from hivetone.model.file import STARTER, Model, load_model
+from hivetone.model.readiness import readiness_of
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -104,6 +105,8 @@ def evaluate(
 ) -> Evaluation:
     """Score every labelled second. With `against`, on the seconds that both models can use."""
     models = [load_model(Path(path)) for path in (model, against) if path]
+    if models[0].recipe == STARTER:
+        progress.note(readiness_of(models[0]).reason)
     classes = STANDARD.with_own(name for each in models for name in each.classes.own)
     dataset = load_labelled(as_paths(data), group_by=group_by, labels=labels, classes=classes)
     for note in dataset.left_out_notes():
