@@ -14,6 +14,7 @@ BENCHMARKS = (
     "classify",
     "training",
     "accuracy",
+    "starter",
     "evaluation",
     "season",
     "season_audio",

@@ -3,8 +3,6 @@
 HIVETONE_HIVE_DAYS names a folder with one folder for each site: see docs/benchmarks/hive-days.md.
 """
 
-import os
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,21 +10,12 @@ from pathlib import Path
 import numpy as np
 
 import hivetone
+from benchmarks.sites import find_sites, shares
 from benchmarks.support import HIVETONE, measure
-from hivetone.audio.finding import natural_key
 from hivetone.cli.output import print_table
-from hivetone.evaluation.metrics import CLIPS_PER_HOUR
 
 TARGETS = {"starter": 75, "taps": 80, "true labels": 80}
 MOST_FALSE = 2.5
-
-
-def shares(model: Path | str, site: Path) -> tuple[float, float]:
-    """Return the drone seconds found, and the other seconds called drone, in %."""
-    scores = hivetone.evaluate(model, site / "test").assessment.scores
-    found, false = scores.recall["drone"], scores.false_drones_per_hour
-    assert found and false
-    return 100 * found.value, 100 * false.value / CLIPS_PER_HOUR
 
 
 def cell(found: float, false: float) -> str:
@@ -34,9 +23,7 @@ def cell(found: float, false: float) -> str:
 
 
 def main() -> None:
-    if not (folder := os.environ.get("HIVETONE_HIVE_DAYS")):
-        sys.exit("Set HIVETONE_HIVE_DAYS: see docs/benchmarks/hive-days.md.")
-    sites = sorted((table.parent for table in Path(folder).glob("*/taps.csv")), key=natural_key)
+    sites = find_sites()
     figures, rows = [], []
     with tempfile.TemporaryDirectory() as scratch:
         tapped, labelled = Path(scratch, "taps.json"), Path(scratch, "labels.json")

@@ -9,9 +9,9 @@ from hivetone.audio.finding import natural_key
 from hivetone.evaluation.metrics import CLIPS_PER_HOUR
 
 
-def sites() -> list[Path]:
+def find_sites() -> list[Path]:
     if not (folder := os.environ.get("HIVETONE_HIVE_DAYS")):
-        sys.exit("Set HIVETONE_HIVE_DAYS to a folder of hive days: see docs/benchmarks.")
+        sys.exit("Set HIVETONE_HIVE_DAYS: see docs/benchmarks/hive-days.md.")
     return sorted((table.parent for table in Path(folder).glob("*/taps.csv")), key=natural_key)
 
 

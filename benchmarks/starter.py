@@ -13,7 +13,7 @@ import numpy as np
 
 import hivetone
 from benchmarks.real_insects import replay_afternoon
-from benchmarks.sites import shares, sites
+from benchmarks.sites import find_sites, shares
 from benchmarks.support import real_audio
 from hivetone.cli.output import print_table
 from hivetone.tables import read_table
@@ -39,7 +39,7 @@ def real_insects(audio: Path, part: Part) -> list[Figure]:
     hums = [read_sound(path) for path in sorted((audio / "hive-entrance").glob("*.ogg"))]
     figures = []
     with tempfile.TemporaryDirectory() as scratch:
-        for number, site in enumerate(sites()):
+        for number, site in enumerate(find_sites()):
             replayed = Path(scratch, site.name)
             replay_afternoon(site, replayed / "test", hums[number % len(hums)], insects, number)
             figures.append(shares("starter", replayed))

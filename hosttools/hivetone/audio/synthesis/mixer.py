@@ -44,8 +44,8 @@ class Mixer:
 
         def passing(pitch_hz: float) -> Tone:
             if insects and rng.random() < _REAL_FLIGHTS:
-                stretches = insects[rng.integers(len(insects))]
-                return slowed(stretches[rng.integers(len(stretches))], pitch_hz)
+                stretches = insects[int(rng.integers(len(insects)))]
+                return slowed(stretches[int(rng.integers(len(stretches)))], pitch_hz)
             return voices.flight(rng, pitch_hz)
 
         def several(make: Callable[[np.random.Generator], Sound]) -> list[Sound]:
@@ -92,7 +92,7 @@ class Mixer:
         return samples, Flight(pitch_hz, level_db, flight.is_steady)
 
     def _any(self, sounds: Sequence[Sound]) -> Sound:
-        return sounds[self.rng.integers(len(sounds))]
+        return sounds[int(self.rng.integers(len(sounds)))]
 
     def _swell(self, middle_s: float, half_width_s: float) -> Sound:
         away = np.square((_TIME - middle_s) / half_width_s)

@@ -53,7 +53,7 @@ def find_stretches(samples: Sound) -> list[Stretch]:
             followed_hz = np.where(is_followed, pitch_hz[span], usual_hz).astype(np.float32)
             stretches.append(Stretch(heard, np.repeat(followed_hz, _HOP)))
     # A stretch far from the rest of its recording was followed an octave off.
-    usual = np.log([np.median(stretch.pitch_hz) for stretch in stretches] or [1])
+    usual = np.log([np.median(stretch.pitch_hz) for stretch in stretches] or [np.float32(1)])
     is_typical = np.abs(usual - np.median(usual)) < _LARGEST_DEPARTURE
     return list(itertools.compress(stretches, is_typical))
 

@@ -46,7 +46,8 @@ def invented_seconds(
     profiler: WingbeatNetwork, mixer: Mixer, blocks: int, progress: Progress
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Return the offered features of some seconds, and their classes."""
-    features, labels = [], []
+    features = []
+    labels: list[int] = []
     for block in range(blocks):
         progress.advance("Mixing seconds at a hive", block, blocks)
         scenes, names = zip(*(at_entrance(mixer) for _ in range(BLOCK)), strict=True)
