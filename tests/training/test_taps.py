@@ -118,8 +118,8 @@ def test_a_correction_wins_over_the_guess_for_its_second(day, tmp_path):
 
 
 def test_mornings_are_found_by_local_time(day, tmp_path):
-    for name, hour in ((MORNING, 16), (AFTERNOON, 22)):
-        samples, rate = soundfile.read(day.day / name)
+    samples, rate = soundfile.read(day.day / AFTERNOON)
+    for hour in (16, 22):
         soundfile.write(tmp_path / f"{hour}.wav", samples[: 60 * rate], rate)
         stamp_as_audiomoth(tmp_path / f"{hour}.wav", f"{hour}:00:00 10/05/2026 (UTC)")
     taps = write_taps(tmp_path, "22.wav", range(2, 58, 4))
@@ -133,6 +133,15 @@ def test_mornings_are_found_by_local_time(day, tmp_path):
     )
     write_taps(tmp_path, "late.wav", range(2, 58, 4))
     assert "not local time" in run(*arguments, "--timezone", "UTC+1", status=2).stderr
+
+
+@pytest.mark.parametrize(("flying_s", "least", "most"), [(0, 0, 0), (160, 160, 300)])
+def test_a_quiet_morning_cannot_hide_the_false_drones(day, tmp_path, flying_s, least, most):
+    samples, rate = soundfile.read(day.day / MORNING)
+    samples[flying_s * rate :] = np.random.default_rng(0).normal(0, 0.003, (480 - flying_s) * rate)
+    soundfile.write(tmp_path / MORNING, samples, rate)
+    audio = tapped([tmp_path, day.day / AFTERNOON], day.taps)
+    assert least <= audio.morning.sum() <= most
 
 
 def test_too_few_taps_and_the_wrong_recipe_are_refused_before_the_work(day, tmp_path):

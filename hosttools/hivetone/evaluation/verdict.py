@@ -74,7 +74,8 @@ def judge_taps(held_out: HeldOut, *, beats_chance: bool, has_morning: bool) -> R
     if not has_morning:
         advice.append(
             "Without a morning, the rate of false drones is a guess. Record twenty minutes before "
-            "11 o'clock, in files that are named by their start time, such as 20270510_090000.wav."
+            "11 o'clock while the workers fly well, in files that are named by their start time, "
+            "such as 20270510_090000.wav."
         )
     state: ReadinessState = "not proven yet" if advice else "ready"
     return Readiness(state=state, reason=reason, advice=tuple(advice))

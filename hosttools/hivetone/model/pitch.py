@@ -62,6 +62,11 @@ def evidence(profiles: Floats) -> NDArray[np.float64]:
     return np.asarray(np.sum(profiles[:, _PASSING] ** 3, axis=0, dtype=np.float64))
 
 
+def traffic_by_second(profiles: Floats) -> NDArray[np.float64]:
+    """Return how much passed in each second, at any pitch."""
+    return np.asarray(np.sum(profiles[:, _PASSING] ** 3, axis=1, dtype=np.float64))
+
+
 def worker_pitch(heard: Floats, near_hz: float | None = None) -> float | None:
     """Return the commonest pitch in some `evidence`, or None if too few flights were heard.
 

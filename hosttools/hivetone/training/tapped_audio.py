@@ -16,6 +16,7 @@ from hivetone.dataset.taps import Tap
 from hivetone.errors import InputError, setting
 from hivetone.evaluation.leaks import find_copies
 from hivetone.model.classes import DRONE, OTHER
+from hivetone.model.pitch import traffic_by_second
 from hivetone.progress import Progress
 from hivetone.training.corpus import Corpus
 
@@ -26,6 +27,8 @@ FEWEST_TAPS = 12
 USUAL_DELAY_S = 0.9
 
 _SHORTEST_CONTROL_S = 30
+_LEAST_TRAFFIC = 0.7
+_FEWEST_BUSY_S = 120
 _WATCHED_S = 300
 _DRONE_HOURS = (10, 21)
 
@@ -119,7 +122,27 @@ def read_tapped(
     usable = (audio.known != DRONE) & (audio.known <= OTHER) & ~audio.corpus.muted
     audio = replace(audio, morning=audio.morning & usable & ~audio.watched)
     _check_hours(hours[tap_rows], bool(audio.morning.any()))
-    return audio
+    return _with_busy_morning(audio, progress)
+
+
+def _with_busy_morning(audio: TappedAudio, progress: Progress) -> TappedAudio:
+    """Leave out the morning's emptiest seconds, until it is nearly as busy as the watched time.
+
+    Most false drones are slow workers, so a cool morning with few flights would hide them.
+    """
+    traffic = traffic_by_second(audio.corpus.profiles)
+    rows = np.flatnonzero(audio.morning)
+    rows = rows[np.argsort(-traffic[rows], kind="stable")]
+    is_busy = np.cumsum(traffic[rows] - _LEAST_TRAFFIC * traffic[audio.watched].mean()) >= 0
+    if is_busy.all():
+        return audio
+    morning = audio.morning.copy()
+    morning[rows[~is_busy | (is_busy.sum() < _FEWEST_BUSY_S)]] = False
+    progress.note(
+        f"Few bees fly in the morning, so only {morning.sum():,} of its {len(rows):,} seconds "
+        "can show how often a worker is called a drone."
+    )
+    return replace(audio, morning=morning)
 
 
 def _check_taps(count: int) -> None:

@@ -89,7 +89,8 @@ def fit_taps(audio: TappedAudio, learning: Mask, seed: int, progress: Progress) 
 
     untapped = _untapped(audio, pitch.delay_s)
     has_morning = (audio.morning & learning).any()
-    control = learning & (audio.morning if has_morning else untapped & (audio.known == UNKNOWN))
+    between_taps = audio.watched & untapped & (audio.known == UNKNOWN)
+    control = learning & (audio.morning if has_morning else between_taps)
     if control.sum() < FEWEST_CLIPS:
         raise InputError(
             "Nearly every second lies at a tap, so nothing shows the hive without drones. Add a "
