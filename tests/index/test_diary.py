@@ -51,11 +51,16 @@ def diary(tmp_path):
             *("didn't find cells", "no sign of swarming", "inspection|queen cups only"),
             *("inspection|look for queen cells next week", "inspection|many drone cells"),
             *("|no queen cells", "queen cells|none", "inspection|may swarm"),
+            *("no-cells", "didn\u2019t see any cells", "neither cups nor cells", "no cups/cells"),
+            *("inspection|eggs in cells", "inspection|capped honey cells", "visit|no cells"),
+            *("queen cells not present", "cells \u2013 none"),
         ],
         Finding.QUEEN_CELLS: [
             *("Queen cells", "queen_cells", "swarm cells!", "3 QC", "no eggs, two queen cells"),
             *("inspection|5 queen cells on frame 4", "queencells", "no swarm but cells"),
             *("checked for cells, found 3", "queen cells found on 14 May", "queen cells no eggs"),
+            *("looked for cells|found 3", "inspection|3 cells so will split", "3qc"),
+            *("inspection|cups with eggs", "queen cells found will split"),
         ],
         Finding.SWARM: [
             "Swarmed",
@@ -67,6 +72,7 @@ def diary(tmp_path):
         Finding.OTHER: [
             *("fed", "artificial swarm", "swarm control", "split|because of queen cells"),
             *("swarmed?", "did not swarm", "checked battery", "weight check"),
+            *("not inspected", "did not look", "too cold to inspect", "inspection due"),
         ],
     }.items(),
 )

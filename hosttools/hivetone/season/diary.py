@@ -43,10 +43,13 @@ class Finding(StrEnum):
     """Shown on the plots, and not scored."""
 
 
-_CLAUSES = re.compile(r"[,;.:()\n]| - | but | and ")
+_CLAUSES = re.compile(r"[,;.:()\n]| - | but | and | so |(?<=found) (?=will)|(?<=cells) (?=will)")
 _CELLS = re.compile(
-    r"(?<!drone )(?<!brood )(?<!worker )\b(?:(?:queen|swarm|q)[ -]?)?cells?\b|\bq/?c'?s?\b"
-    r"|\b(?:charged|occupied) (?:queen )?cups?\b"
+    r"\b(?:(?:queen|swarm|q)[ -]?)?cells?\b|\bq/?c'?s?\b"
+    r"|\b(?:charged|occupied) (?:queen )?cups?\b|\bcups? with (?:an? )?(?:egg|larva|jelly)"
+)
+_OTHER_CELLS = re.compile(
+    r"\b(?:drone|brood|worker|honey|pollen|nectar|(?:eggs|larvae|pollen|honey) in(?: the)?) cells?"
 )
 _SWARM = re.compile(r"\b(?:after)?swarm(?:ed|ing|s)?\b")
 # Words that make "swarm" something else than this hive having swarmed.
@@ -54,14 +57,22 @@ _NOT_ITS_SWARM = re.compile(
     r"swarm\w*[ -]?(?:cells?|control|prevention|prep|traps?|checks?|inspection|box|season|lure)"
     r"|\b(?:artificial|shook|hived|installed|bought|added|prevent\w*|prepar\w*|signs?)\b"
 )
-_NEGATED_BEFORE = re.compile(r"(?:\b(?:no|not|zero|0|without|never)|n't)(?: [^\W\d]+){0,3} $")
-_NEGATED_AFTER = re.compile(r"[ =-]*(?:(?:no|none|nil|0|absent|not)(?: seen| found| yet)?) *$")
+_NEGATED_BEFORE = re.compile(
+    r"(?:\b(?:no|not|nor|zero|0|without|never|free of)|n't|\bdidnt)(?:[ /][^\W\d]+){0,3}[ /-]$"
+)
+_NEGATED_AFTER = re.compile(
+    r"[ =-]*(?:(?:no|none|nil|0|absent|not)(?: seen| found| present| yet)?) *$"
+)
 _NOT_YET = re.compile(
     r"\?|\b(?:(?:look|check|watch|inspect)\w* (?:\w+ )?for|next|might|maybe|will|expect\w*|if|soon"
     r"|about to|may (?:have|be|swarm))\b"
 )
 _LOOKED = re.compile(r"\b(?:inspect\w*|look(?:ed)?|check(?:ed)?|opened|examined)\b")
 _NOT_THE_COMBS = re.compile(r"batter|sensor|microphone|weigh|mite|varroa|feeder|entrance|outside")
+_NOT_LOOKED = re.compile(
+    r"(?:\b(?:no|not|to|next|skipped|missed)|n't) (?:inspect|look|check|open|examin)"
+    r"|\b(?:due|planned|skipped|postponed|cancell?ed)\b"
+)
 # An answer belongs to the words before it, as in "cells: none" and "checked for cells, found 3".
 _ANSWER = re.compile(r" ?[,:?-] *(?=(?:no|none|nil|0)(?: seen| found)? *(?:$|[,;.]))")
 _FOUND_SOME = re.compile(r"\bfor ((?:\w+ )?cells)\W+(?:and )?(?=found (?!no|0)|yes|[1-9])")
@@ -83,16 +94,24 @@ class DiaryEntry:
 
 
 def finding_of(event: str, note: str = "") -> Finding:
-    """Say what was found. The note counts only where the event is a plain inspection."""
-    event, note = (
-        re.sub(r"[\s_]+", " ", text.casefold()) for text in (event[:_READ], note[:_READ])
-    )
-    if found := _stated(f"{event}: {note}" if _NEGATED_AFTER.match(note) else event):
+    """Say what was found. The note counts only where the event is a plain inspection or visit."""
+    event, note = _plain(event), _plain(note)
+    answers = _NEGATED_AFTER.match(note) or _FOUND_SOME.search(f"{event}: {note}")
+    if found := _stated(f"{event}: {note}" if answers else event):
         return found
     said = event or note
-    looked = _ALL_WELL.fullmatch(said) or (_LOOKED.search(said) and not _NOT_THE_COMBS.search(said))
-    found = _stated(note) if looked or not event else None
+    looked = _ALL_WELL.fullmatch(said) or (
+        _LOOKED.search(said) and not _NOT_THE_COMBS.search(said) and not _NOT_LOOKED.search(said)
+    )
+    found = _stated(note) if looked or event in ("", "visit", "visited", "note") else None
     return found or (Finding.NO_CELLS if looked else Finding.OTHER)
+
+
+def _plain(text: str) -> str:
+    """Phones and spreadsheets curl apostrophes and lengthen dashes."""
+    text = text[:_READ].casefold().replace("\u2019", "'")
+    text = re.sub(r" ?[\u2013\u2014] ?", " - ", text)
+    return _OTHER_CELLS.sub("comb", re.sub(r"[\s_]+|(?<=\d)(?=q)", " ", text))
 
 
 def _stated(text: str) -> Finding | None:
