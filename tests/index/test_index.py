@@ -62,7 +62,7 @@ def test_a_spring_is_announced_once_and_becomes_the_baseline(days, top):
     assert verdicts(diary)[-1].baseline_bp == pytest.approx(top * 10_000, rel=0.02)
 
 
-@pytest.mark.parametrize(("before", "after"), [(0, 0.012), (0.025, 0.035)])
+@pytest.mark.parametrize(("before", "after"), [(0, 0.009), (0.025, 0.035)])
 def test_a_few_drones_or_a_small_rise_are_no_season_however_sure(before, after):
     diary = Diary().days(35, drones=before, bee_s=900, heard_s=1800)
     assert "S" not in states(diary.days(21, drones=after, bee_s=900, heard_s=1800))
@@ -312,6 +312,25 @@ def test_a_new_model_or_a_moved_microphone_alone_raises_nothing():
     assert "R" not in states(spring().change(model_id_bits=7).days(30, drones=0.3))
     moved = spring(calibrated_level_db_q8=-50 * 256).change(calibrated_level_db_q8=-43 * 256)
     assert "R" not in states(moved.days(30, drones=0.3, level=-43))
+
+
+def test_a_modest_spring_is_announced_and_a_tripling_after_it_is_raised():
+    diary = Diary().days(20, drones=0.004).days(30, drones=0.02)
+    assert re.fullmatch("L+N+S{10}N+", states(diary))
+    assert states(diary.days(5, drones=share(3, 0.02))).endswith("R")
+
+
+def test_a_new_model_does_not_hide_a_rise_in_the_season():
+    diary = spring(0.05)
+    for day in range(1, 11):
+        diary.change(model_id_bits=int(day > 4)).days(1, drones=0.05 + 0.02 * day, mistakes=0.01)
+    assert states(diary).endswith("R")
+
+
+def test_rain_that_silences_the_whole_apiary_is_no_fault_of_the_microphones():
+    silent, flying = Diary().days(10).days(5, bee_s=0, level=-70), Diary().days(15)
+    assert states(silent, silent, silent)[10:] == "TTTTT"
+    assert states(silent, flying, flying)[10:] == "TTMMM"
 
 
 def test_the_mornings_show_a_rise_that_came_with_a_new_model():

@@ -25,8 +25,11 @@ enum {
     SEASON_RATE_PERCENT = 190,
     SEASON_RATE_ERRORS_X10 = 33,
     SEASON_WORKERS_LEFT_PERCENT = 65,
-    /* Fewer drones than this are no season, however few there were before. */
+    /* Below this index, a spell of a model's mistakes looks like a spring. */
     SEASON_LEAST_BP = 300,
+    /* A colony with few drones has a season too, once it has outlasted such a spell. */
+    MODEST_LEAST_BP = 120,
+    MODEST_FEWEST_DAYS = 12,
     /* This many are a season without any rise, if they keep to the afternoon. */
     MANY_DRONES_BP = 370,
     MANY_DRONES_DAYS = 9,
@@ -40,6 +43,8 @@ enum {
     /* How much of a gradual rise is expected to show on either side of a change of model. */
     GRADUAL_PERCENT = 50,
     ANNOUNCED_DAYS = 10,
+    /* How much of the index that began a season must be left after those days. */
+    STAYED_PERCENT = 80,
 };
 
 /* The hive stands out. */
@@ -64,6 +69,9 @@ enum {
     RELATIVE_RATE_PERCENT = 180,
     RELATIVE_YOUNG_PERCENT = 150,
     RELATIVE_GROWTH_PERCENT = 40,
+    /* A new model may find more of the drones, so a rise across a change must be larger. */
+    CHANGED_RATIO_PERCENT = 230,
+    CHANGED_DAYS = 14,
     /* The alert ends when this many days are back within a third of the step. */
     CALM_DAYS = 4,
     /* After this long the new level is the hive's own. */
@@ -132,6 +140,16 @@ static int32_t gradual_x10(hvt_series series, int comparable, int32_t whole_q8) 
     return sum_x10;
 }
 
+/* True if a rise across a change of model is more than the new model's mistakes. */
+static bool is_proved(const hvt_history *history, const hvt_series *ratio, int recent,
+                      int comparable) {
+    const int32_t before_bp = hvt_history_index_bp(history, ratio->count - recent, recent);
+    const int32_t size_q8 = hvt_series_step(ratio, recent, ratio->count).size_q8;
+    return evidence_x10(history, recent, before_bp, false) +
+               gradual_x10(*ratio, comparable, size_q8) >=
+           PROOF_X10;
+}
+
 /* Both steps are of the drones, so they differ by what the workers did. */
 static bool kept_workers(const hvt_step *ratio, const hvt_step *rate, int left_percent) {
     return rate->size_q8 - ratio->size_q8 >= hvt_log_percent_q8(left_percent);
@@ -149,17 +167,17 @@ static bool has_risen(const hvt_history *history, int days, int comparable) {
             continue;
         }
         const hvt_step rate = hvt_series_step(&series.rate, recent, days);
+        const bool has_lasted = days == comparable && recent >= MODEST_FEWEST_DAYS;
         if (rate.size_q8 < hvt_log_percent_q8(SEASON_RATE_PERCENT) ||
             !hvt_step_exceeds(&rate, SEASON_RATE_ERRORS_X10) ||
             !kept_workers(&ratio, &rate, SEASON_WORKERS_LEFT_PERCENT) ||
-            hvt_history_index_bp(history, recent, 0) < SEASON_LEAST_BP) {
+            hvt_history_index_bp(history, recent, 0) <
+                (has_lasted ? MODEST_LEAST_BP : SEASON_LEAST_BP)) {
             continue;
         }
         const int32_t before_bp = hvt_history_index_bp(history, days - recent, recent);
         if (days == comparable ? !is_disproved(history, recent, before_bp)
-                               : evidence_x10(history, recent, before_bp, false) +
-                                         gradual_x10(series.ratio, comparable, ratio.size_q8) >=
-                                     PROOF_X10) {
+                               : is_proved(history, &series.ratio, recent, comparable)) {
             return true;
         }
     }
@@ -235,7 +253,8 @@ static bool stands_out_among(const drone_series *own, const drone_series *relati
                hvt_log_percent_q8(OWN_RATE_PERCENT);
 }
 
-static void look_for_alert(hvt_drones *drones, int days, bool has_neighbours) {
+/* Looks among the last `days`, of which the last `comparable` had today's model. */
+static void look_for_alert(hvt_drones *drones, int days, int comparable, bool has_neighbours) {
     const hvt_history *const history = &drones->history;
     drone_series own, relative;
     draw_series(history, days, false, &own);
@@ -244,7 +263,10 @@ static void look_for_alert(hvt_drones *drones, int days, bool has_neighbours) {
     for (int recent = FEWEST_RECENT_DAYS; recent <= most_recent; recent++) {
         const hvt_step step = hvt_series_step(&own.ratio, recent, RAISED_BEFORE_DAYS);
         const int age_days = drones->season_days - recent;
-        if (step.size_q8 >= hvt_log_percent_q8(OWN_RATIO_PERCENT) &&
+        const bool changed = comparable < days;
+        if (step.size_q8 >=
+                hvt_log_percent_q8(changed ? CHANGED_RATIO_PERCENT : OWN_RATIO_PERCENT) &&
+            (!changed || is_proved(history, &own.ratio, recent, comparable)) &&
             (relative.ratio.count >= recent + RAISED_FEWEST_BEFORE_DAYS
                  ? stands_out_among(&own, &relative, recent, age_days)
                  : stands_out_alone(&own, recent, age_days))) {
@@ -290,13 +312,17 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
     }
     /* If the drones have not stayed, it was chance, and the real season is still to be told of. */
     if (drones->season_days == ANNOUNCED_DAYS + 1 &&
-        hvt_history_index_bp(history, ANNOUNCED_DAYS, 0) < SEASON_LEAST_BP) {
+        hvt_history_index_bp(history, ANNOUNCED_DAYS, 0) < drones->season_least_bp) {
         drones->season_days = 0;
         return;
     }
     if (drones->season_days == 0) {
         drones->season_cause = reason_for_season(history, comparable);
         drones->announcing = drones->season_cause != HVT_CAUSE_NONE;
+        const int32_t found_bp =
+            hvt_history_index_bp(history, hvt_min(comparable, MODEST_FEWEST_DAYS), 0);
+        drones->season_least_bp =
+            (uint16_t)hvt_min(SEASON_LEAST_BP, found_bp * STAYED_PERCENT / 100);
         /* Drones that were found without a rise have flown for longer. */
         const bool from_start = drones->season_cause == HVT_CAUSE_MANY_DRONES;
         drones->season_days = (uint16_t)(from_start ? FEWEST_RECENT_DAYS + 2 : drones->announcing);
@@ -311,7 +337,12 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
                          hvt_max(drones->baseline_bp, SEASON_LEAST_BP) * SUSPECT_PERCENT;
     if (drones->season_days > 0) {
         const bool has_neighbours = day->neighbours_q8[HVT_MEASURE_DRONE_RATIO] != HVT_NO_LEVEL;
-        look_for_alert(drones, hvt_min(days, RAISED_BEFORE_DAYS + RAISED_MOST_RECENT_DAYS),
-                       has_neighbours);
+        const int most_days = RAISED_BEFORE_DAYS + RAISED_MOST_RECENT_DAYS;
+        const int all_days = hvt_min(hvt_min(history->count, in_season), most_days);
+        look_for_alert(drones, hvt_min(days, most_days), comparable, has_neighbours);
+        /* Soon after a change, the only baseline is from before it. */
+        if (drones->raised_days == 0 && comparable < hvt_min(all_days, CHANGED_DAYS)) {
+            look_for_alert(drones, all_days, comparable, has_neighbours);
+        }
     }
 }

@@ -10,10 +10,11 @@
 /* All zeros is the start. Days are flying days. */
 typedef struct {
     hvt_history history;
-    uint16_t season_days; /* since the season began, with that day; zero before */
-    uint8_t season_cause; /* HVT_CAUSE_* */
-    bool announcing;      /* the season has only just begun */
-    uint8_t raised_days;  /* with those that set the alert off; zero without an alert */
+    uint16_t season_days;     /* since the season began, with that day; zero before */
+    uint16_t season_least_bp; /* with a lower index when its announcement ends, it was none */
+    uint8_t season_cause;     /* HVT_CAUSE_* */
+    bool announcing;          /* the season has only just begun */
+    uint8_t raised_days;      /* with those that set the alert off; zero without an alert */
     int16_t raised_from_q8, raised_by_q8;
     uint16_t baseline_bp; /* meaningless while `has_baseline` is false */
     bool has_baseline;

@@ -179,6 +179,10 @@ static void finish_day(hvt_index *index) {
     if (flying || colony->health.cause == HVT_CAUSE_NONE) {
         hvt_calendar_note_day(&index->calendar, index->day, flying);
     }
+    /* When no hive of the apiary is heard to fly, it is the weather that is silent. */
+    if (has_neighbours && neighbours->flying == 0) {
+        hvt_mic_health_excuse_quiet(&colony->health);
+    }
     follow_winter(index, neighbours_fly);
     if (flying && !colony->is_winter) {
         colony->last_flying_day = index->day;

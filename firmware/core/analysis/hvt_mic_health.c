@@ -178,6 +178,15 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neig
     return false;
 }
 
+void hvt_mic_health_excuse_quiet(hvt_mic_health *health) {
+    /* A doubt that has already been raised stands. */
+    if (health->silent_days == SILENT_DAYS && health->beeless_days < BEELESS_DAYS &&
+        health->cause == HVT_CAUSE_SILENT) {
+        health->silent_days--;
+        health->cause = HVT_CAUSE_NONE;
+    }
+}
+
 void hvt_mic_health_excuse(hvt_mic_health *health, bool is_winter) {
     const uint8_t cause = health->cause;
     if (cause == HVT_CAUSE_SILENT ||

@@ -48,6 +48,9 @@ void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool b
 bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neighbours_fly,
                                hvt_verdict *verdict);
 
+/* Keeps the day just finished from being the one that makes the microphone silent. */
+void hvt_mic_health_excuse_quiet(hvt_mic_health *health);
+
 /* Drops a cause that cold weather explains, and once it `is_winter`, one that can wait for spring.
  * Faults, and a model that has never heard a bee, stay. */
 void hvt_mic_health_excuse(hvt_mic_health *health, bool is_winter);

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hivetone.formats.layout import Layout
 from hivetone.formats.records import NO_LEVEL
-from hivetone.formats.states import MEASURES, Neighbours, State, Verdict
+from hivetone.formats.states import MEASURES, Cause, Neighbours, State, Verdict
 
 Floats = NDArray[np.float64]
 
@@ -36,15 +36,18 @@ def neighbours_of(hives: Sequence[NDArray[np.void]]) -> list[NDArray[np.void]]:
     days = np.unique(np.concatenate([hive["day"] for hive in hives]))
     shape = (len(days), len(hives))
     measures = np.full((*shape, MEASURES), np.nan)
-    listening, flying, changed = np.zeros((3, *shape), bool)
+    listening, silent, flying, changed = np.zeros((4, *shape), bool)
     for column, hive in enumerate(hives):
         rows = np.searchsorted(days, hive["day"])
         measures[rows, column] = np.where(
             hive["measures_q8"] == NO_LEVEL, np.nan, hive["measures_q8"]
         )
         listening[rows, column] = hive["state"] != State.CHECK_MICROPHONE
+        silent[rows, column] = hive["cause"] == Cause.SILENT
         flying[rows, column] = hive["flying"]
         changed[rows[1:], column] = hive["changes"][1:] != hive["changes"][:-1]
+    # Rain makes every microphone seem silent to its own sensor.
+    listening |= silent & ~flying.any(axis=1, keepdims=True)
 
     others = np.zeros(shape, _dtype(Neighbours))
     others["day"] = days[:, None]
