@@ -281,6 +281,10 @@ def test_a_loud_entrance_without_bees_from_the_first_day_is_the_models_fault():
     assert states(Diary().days(5, bee_s=0, level=-70)) == "TTTTT"
 
 
+def test_an_entrance_as_loud_as_a_busy_one_is_not_rain_for_ever():
+    assert verdicts(Diary().days(10).days(7, bee_s=0, quieter_db=7))[-1].cause == Cause.UNRECOGNISED
+
+
 def test_the_calibration_is_what_the_microphone_is_judged_against():
     calibrated = {"calibrated_level_db_q8": -38 * 256, "calibrated_tilt_db_q8": -10 * 256}
     diary = Diary(**calibrated).days(3)

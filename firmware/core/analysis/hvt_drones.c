@@ -35,7 +35,7 @@ enum {
     MANY_DRONES_DAYS = 9,
     MANY_DRONES_RATE_PERCENT = 150,
     MANY_DRONES_PROOF_X10 = 30,
-    /* No model that is fit for use makes this many by mistake. */
+    /* No usable model reaches this index by mistakes alone. */
     SURELY_DRONES_BP = 900,
     /* Log odds, in tenths, that the hours must give for drones, or against them. */
     PROOF_X10 = 17,
@@ -74,7 +74,7 @@ enum {
     CHANGED_DAYS = 14,
     /* The alert ends when this many days are back within a third of the step. */
     CALM_DAYS = 4,
-    /* After this long the new level is the hive's own. */
+    /* An alert that has lasted this long ends, and the higher level becomes the hive's baseline. */
     LONGEST_RAISED_DAYS = 16,
     /* One day this far above the baseline is worth listening longer for. */
     SUSPECT_PERCENT = 180,
@@ -150,12 +150,14 @@ static bool is_proved(const hvt_history *history, const hvt_series *ratio, int r
            PROOF_X10;
 }
 
-/* Both steps are of the drones, so they differ by what the workers did. */
+/* One step is of drones per worker and the other of drones per second, so their difference is the
+ * change in the workers. */
 static bool kept_workers(const hvt_step *ratio, const hvt_step *rate, int left_percent) {
     return rate->size_q8 - ratio->size_q8 >= hvt_log_percent_q8(left_percent);
 }
 
-/* Looks among the last `days` for a rise, which needs proof unless they are all comparable. */
+/* Looks for a rise in the last `days`. If the model changed among them, that alone could make a
+ * step, so the hours of flight or a gradual climb must also speak for real drones. */
 static bool has_risen(const hvt_history *history, int days, int comparable) {
     drone_series series;
     draw_series(history, days, false, &series);
@@ -220,7 +222,8 @@ static uint8_t reason_for_season(const hvt_history *history, int comparable) {
     return has_many_drones(history, comparable) ? HVT_CAUSE_MANY_DRONES : HVT_CAUSE_NONE;
 }
 
-/* What an ordinary spring may add: more while it is young, and while the days before still rose. */
+/* The part of a step that an ordinary spring explains. It is larger early in the season (YOUNG),
+ * and where the days before the step were still rising (GROWTH). */
 static int32_t allowance_q8(const hvt_step *step, int age_days, int young_percent,
                             int growth_percent) {
     return hvt_log_percent_q8(young_percent) * hvt_max(0, YOUNG_DAYS - age_days) / YOUNG_DAYS +
@@ -239,7 +242,8 @@ static bool stands_out_alone(const drone_series *own, int recent, int age_days) 
            hvt_step_exceeds(&ratio, LONE_ERRORS_X10);
 }
 
-/* Neighbours share the weather and the spring, so a smaller step against them is sure. */
+/* Neighbours share the weather and the spring, so a smaller step is enough when it is measured
+ * against them. */
 static bool stands_out_among(const drone_series *own, const drone_series *relative, int recent,
                              int age_days) {
     hvt_step ratio = hvt_series_step(&relative->ratio, recent, RAISED_BEFORE_DAYS);
@@ -290,7 +294,7 @@ static void follow_alert(hvt_drones *drones, int comparable) {
     const int raised_days = ++drones->raised_days;
     if (comparable > raised_days &&
         sum_q8 / CALM_DAYS < drones->raised_from_q8 + drones->raised_by_q8 / 3) {
-        /* The raised days are no part of any baseline. */
+        /* The days of the alert are dropped, so that they do not lift a later baseline. */
         history->count = (uint8_t)(history->count - raised_days);
         drones->season_days = (uint16_t)hvt_max(1, drones->season_days - raised_days);
         drones->raised_days = 0;
@@ -310,7 +314,8 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
         follow_alert(drones, comparable);
         return;
     }
-    /* If the drones have not stayed, it was chance, and the real season is still to be told of. */
+    /* If the drones did not stay, the rise was chance. The real start of the season can then still
+     * be announced. */
     if (drones->season_days == ANNOUNCED_DAYS + 1 &&
         hvt_history_index_bp(history, ANNOUNCED_DAYS, 0) < drones->season_least_bp) {
         drones->season_days = 0;
@@ -320,14 +325,15 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
         drones->season_cause = reason_for_season(history, comparable);
         drones->announcing = drones->season_cause != HVT_CAUSE_NONE;
         const int32_t found_bp =
-            hvt_history_index_bp(history, hvt_min(comparable, MODEST_FEWEST_DAYS), 0);
+            hvt_max(hvt_history_index_bp(history, hvt_min(comparable, FEWEST_RECENT_DAYS), 0),
+                    hvt_history_index_bp(history, hvt_min(comparable, MODEST_FEWEST_DAYS), 0));
         drones->season_least_bp =
             (uint16_t)hvt_min(SEASON_LEAST_BP, found_bp * STAYED_PERCENT / 100);
-        /* Drones that were found without a rise have flown for longer. */
+        /* Where many drones were found without a rise, the season began some days ago. */
         const bool from_start = drones->season_cause == HVT_CAUSE_MANY_DRONES;
         drones->season_days = (uint16_t)(from_start ? FEWEST_RECENT_DAYS + 2 : drones->announcing);
     }
-    /* The days that showed the season's start are its first. */
+    /* The days whose rise showed that the season had begun count as part of it. */
     const int in_season = drones->season_days + FEWEST_RECENT_DAYS - 1;
     const int days = drones->season_days > 0 ? hvt_min(comparable, in_season) : comparable;
     drones->has_baseline = comparable >= HVT_BASELINE_DAYS;

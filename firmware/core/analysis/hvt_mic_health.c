@@ -12,7 +12,7 @@ enum {
     TILTED_Q8 = 6 * DB_Q8,
     SILENT_Q8 = -20 * DB_Q8,
     /* An entrance that is nearly as loud as its workers last were has bees at it, or heavy rain. */
-    LOUD_Q8 = -6 * DB_Q8,
+    LOUD_Q8 = -8 * DB_Q8,
     /* The level that counts as loud where no worker has ever been heard. */
     LOUD_LEVEL_Q8 = -60 * DB_Q8,
     REFERENCE_DAYS = 5,
