@@ -144,7 +144,8 @@ def load_labelled(
             f"No labelled audio is in {', '.join(map(str, data))} ({len(dataset.unlabelled)} "
             f"recordings have no label, {dataset.unsure} are unsure). Start the files' names with "
             f"a class ({', '.join(classes.names)}), put them in folders of those names, add a "
-            f"{LABELS_FILE}, or say which class your own words mean {setting('labels')}."
+            f"{LABELS_FILE}, or say which class your own words mean {setting('labels')}. "
+            f"Training needs no labels if it has a table of taps {setting('taps')}."
         )
     return dataset
 
