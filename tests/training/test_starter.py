@@ -71,6 +71,14 @@ def test_the_starter_says_what_its_drone_means():
     assert "No real drone" in verdict.headline
 
 
+def test_the_wingbeat_network_is_the_one_that_stored_models_name():
+    """A model with wingbeat features runs only on the network whose id it holds.
+
+    Replacing this one would strand users' models, so a later network must ship beside it.
+    """
+    assert wingbeat.wingbeat_network().id == "d7d35122"
+
+
 def test_the_network_that_learns_is_the_one_that_runs():
     torch.manual_seed(0)
     mixer = Mixer(np.random.default_rng(0), 64)
