@@ -82,6 +82,13 @@ def test_a_sensor_that_stopped_or_is_nearly_flat_comes_before_the_healthy():
     assert (alone.now.state, alone.now.day) == (State.STOPPED, FIRST_DAY + 19)
 
 
+@pytest.mark.parametrize(("skipped", "days"), [(30, 1), (9000, 1), (365, 20)])
+def test_a_wrong_date_in_one_log_stops_no_other_hive(skipped, days):
+    misdated = Diary().days(10).skip(skipped).days(days).frame("b", "2")
+    hives = summarise(pl.concat([Diary().days(10).frame("a", "1"), misdated]))
+    assert State.STOPPED not in [hive.now.state for hive in hives]
+
+
 def test_a_renamed_sensor_forgets_its_last_hive(apiary):
     hive = Hive(1, DAYS, rise=SPRING)
     hive.drones[70:] *= 4

@@ -8,12 +8,12 @@ import pytest
 from hivetone.cli import uplinks as uplink_options
 from hivetone.device.uploading import read_uplink, upload_now
 from hivetone.errors import HivetoneError
-from hivetone.formats.messages import Message, Run
+from hivetone.formats.messages import DumpSpan, Message, Run
 from hivetone.formats.uplinks import UplinkKey, Wifi
 from hivetone.link.connection import connect
 from hivetone.link.networks import network_changes, read_ca_certificate, store_network
 from hivetone.link.storage import get_value, put_value
-from hivetone.simulator.calls import Call
+from hivetone.simulator.calls import Call, Partition
 from hivetone.simulator.program import simulator_sources
 from hivetone.simulator.server import simulate
 from tests.support.brokers import HOST, PASSWORD, USER, Authority, free_port
@@ -203,7 +203,15 @@ def test_forgetting_the_network_leaves_no_password_in_the_flash(plug, uplink):
     for name in "abc":
         configure(line, "--name", name)
     assert all(secret in line.board.program.call(Call.READ_SETTINGS) for secret in secrets)
+    line.board.load(Partition.CORE_DUMP, bytes(40_000) + secrets[0])
+
+    def dumped():
+        with connect(line.url) as connection:
+            return connection.request(Message.READ_CORE_DUMP, DumpSpan(40_000, 64).pack())
+
+    assert secrets[0] in dumped()
     assert "erased" in configure(line, "--forget-network")
+    assert dumped() == b"\xff" * 64
     assert not any(secret in line.board.program.call(Call.READ_SETTINGS) for secret in secrets)
     assert run_json("sensor", "status", "-p", line.url)["settings"]["hive"] == "c"
 

@@ -1,5 +1,6 @@
 #include "protocol/hvt_stored.h"
 
+#include "board.h"
 #include "formats/hvt_settings.h"
 #include "storage/hvt_store.h"
 
@@ -13,13 +14,27 @@ uint8_t hvt_stored_get_value(const hvt_request *request, hvt_reply *reply) {
     return lookup == HVT_UNREADABLE ? HVT_OUTCOME_FLASH_FAILED : HVT_OUTCOME_DONE;
 }
 
+/* A crash during an upload may have left a password on a stack, and so in the core dump. */
+static bool erase_core_dump(void) {
+    for (uint32_t at = 0; at < hvt_board_flash_size(HVT_AREA_CORE_DUMP); at += HVT_SECTOR_BYTES) {
+        if (!hvt_board_flash_erase(HVT_AREA_CORE_DUMP, at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 uint8_t hvt_stored_put_value(const hvt_request *request) {
     hvt_value_key asked;
     if (!hvt_request_take(request, &asked, sizeof asked) ||
         (asked.key >= HVT_FIRST_OWN_KEY && asked.key < HVT_FIRST_SECRET_KEY)) {
         return HVT_OUTCOME_MALFORMED;
     }
-    return hvt_store_write(asked.key, request->payload + sizeof asked, request->size - sizeof asked)
+    /* Forgetting the network removes every secret, and the first of them takes the dump along. */
+    const size_t size = request->size - sizeof asked;
+    const bool forgets = asked.key == HVT_FIRST_SECRET_KEY && size == 0;
+    return hvt_store_write(asked.key, request->payload + sizeof asked, size) &&
+                   (!forgets || erase_core_dump())
                ? HVT_OUTCOME_DONE
                : HVT_OUTCOME_FLASH_FAILED;
 }

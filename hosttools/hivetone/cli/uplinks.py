@@ -39,7 +39,7 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "time_server": ({"metavar": "HOST|none"}, "For the sensor's clock; pool.ntp.org at first."),
     "forget_network": (
         {"is_flag": True},
-        "Erase the network, the broker and their passwords.",
+        "Erase the network, broker, passwords and core dump.",
     ),
 }
 

@@ -44,6 +44,8 @@ _FIRST_REAL_TIME_S = 946_684_800
 """2000. Anything earlier is from a clock that was never set."""
 _EVENING_S = 18 * 3600
 _STOPPED_AFTER_DAYS = 2
+_WRONG_YEAR_DAYS = 300
+"""Another log that goes on only after so long more likely has a wrong year."""
 
 _TIME_S = pl.col("time_utc").dt.epoch("s")
 _IS_DATED = _TIME_S >= _FIRST_REAL_TIME_S
@@ -68,8 +70,8 @@ class HiveSeason(Result):
     days: Sequence[Verdict] = ()
     neighbours: int = 0
     """How many other hives of its apiary were heard on its last day."""
-    should_reach: int = 0
-    """The day up to which the logs show that it should have been heard."""
+    has_stopped: bool = False
+    """The logs go on for days without its counts."""
 
     @cached_property
     def span(self) -> Span:
@@ -82,7 +84,7 @@ class HiveSeason(Result):
         if self.battery_mv and self.battery_mv >= NO_BATTERY_MV:
             now = self._with_battery(now, self.battery_mv < RECOVERED_BATTERY_MV)
         last_heard = self.days[-1].day if self.days else self.span[0]
-        if self.should_reach - last_heard > _STOPPED_AFTER_DAYS:
+        if self.has_stopped:
             return replace(now, day=last_heard, state=State.STOPPED, cause=Cause.NONE)
         return now
 
@@ -172,13 +174,13 @@ def summarise(log: pl.DataFrame, progress: Progress = QUIET) -> list[HiveSeason]
     apiaries: dict[str, list[HiveSeason]] = defaultdict(list)
     for hive in _series(log):
         apiaries[hive.apiary].append(hive)
-    newest = _newest_day(log)
+    all_days = _sure_days(log)
     judged = []
     for hives in apiaries.values():
         progress.stop_if_cancelled()
         verdicts = judge_apiary([_bursts_to_judge(hive.log) for hive in hives])
         heard = Counter(day for days in verdicts for day in {each.day for each in days})
-        newest_here = max(_newest_day(hive.log) for hive in hives)
+        days_here = _sure_days(pl.concat(hive.log for hive in hives))
         for hive, days in zip(hives, verdicts, strict=True):
             # An apiary that was last visited before another has not stopped for that.
             was_pulled = (hive.log["kind"].tail(3) == "clock_set").any()
@@ -187,7 +189,7 @@ def summarise(log: pl.DataFrame, progress: Progress = QUIET) -> list[HiveSeason]
                     hive,
                     days=days,
                     neighbours=heard[days[-1].day] - 1 if days else 0,
-                    should_reach=newest_here if was_pulled else newest,
+                    has_stopped=_has_stopped(hive, days, days_here if was_pulled else all_days),
                 )
             )
     return sorted(judged, key=_rank)
@@ -204,10 +206,17 @@ def _rank(hive: HiveSeason) -> tuple[object, ...]:
     )
 
 
-def _newest_day(log: pl.DataFrame) -> int:
-    """A time in doubt may be far in the future, and must not make the other hives look stopped."""
+def _sure_days(log: pl.DataFrame) -> NDArray[np.int64]:
     is_sure = ~pl.col("time_quality").is_in(["lost", "doubtful"])
-    return int(log.select(LOCAL_TIME_S.filter(is_sure).max()).item() or 0) // _DAY_S
+    return log.select((LOCAL_TIME_S.filter(is_sure) // _DAY_S).unique()).to_series().to_numpy()
+
+
+def _has_stopped(hive: HiveSeason, days: Sequence[Verdict], logged: NDArray[np.int64]) -> bool:
+    """One later row of its own shows it. Other logs must go on for days, as a date may be wrong."""
+    last_heard = days[-1].day if days else hive.span[0]
+    later = (logged > last_heard) & (logged <= last_heard + _WRONG_YEAR_DAYS)
+    own_days = _sure_days(hive.log) - last_heard
+    return bool(later.sum() > _STOPPED_AFTER_DAYS or (own_days > _STOPPED_AFTER_DAYS).any())
 
 
 def _series(log: pl.DataFrame) -> Iterator[HiveSeason]:
