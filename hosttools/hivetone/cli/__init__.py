@@ -1,5 +1,7 @@
 """The `hivetone` command: parsing and printing, no logic."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -81,6 +83,10 @@ def _unwinding_on_signals() -> Iterator[None]:
 @click.version_option(__version__)
 def main() -> None:
     """Train a drone-bee sound classifier, put it on an ESP32, and prove that the two agree."""
+    # The libraries make many objects that live to the end. Searching them for garbage, while they
+    # load and again at exit, takes a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Windows gives redirected output a legacy code page, which cannot hold every file name.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -20,7 +20,7 @@ from hivetone.tables import MAX_TITLE_ROWS, column_name
 NEEDED: Final = ("time_utc", *COUNT_COLUMNS)
 LINE: Final = "#line"
 
-_BLOCK_CHARACTERS = 2 << 20
+_BLOCK_CHARACTERS = 4 << 20
 _LONGEST_LINE = 1 << 16
 _MOST_COLUMNS = 500
 # ASCII's own separators of cells and rows, which nobody types.
