@@ -15,6 +15,8 @@ BENCHMARKS = (
     "training",
     "accuracy",
     "starter",
+    "hive_days",
+    "own_class",
     "evaluation",
     "season",
     "season_audio",

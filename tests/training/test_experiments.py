@@ -62,7 +62,7 @@ def test_a_recipe_file_sets_the_front_end_the_features_and_the_widths(bees, tmp_
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_recipe_file_starts_from_its_base(tmp_path, name):
-    own = find_recipe(recipe_file(tmp_path, f"base = '{name}'"))
+    own = find_recipe(recipe_file(tmp_path, f"base = '{name.title()}'"))
     assert replace(own, name=name) == RECIPES[name]
 
 
@@ -79,6 +79,7 @@ def test_a_recipe_file_starts_from_its_base(tmp_path, name):
         ("wingbeat = true\nsample_rate = 22050", "Wingbeat features need"),
         ("band = 20", "Did you mean 'bands'"),
         ("[front_end]\nbands = 20", "no sections"),
+        ("", "no settings"),
         ("bands = ", "not valid TOML"),
         ("base = 'paper'\nhead = [4]", "no head"),
         (["--features", 121, "--recipe", "paper"], "1 to 120"),

@@ -71,6 +71,10 @@ def _settings(text: str) -> _Settings:
     except (ValueError, RecursionError) as error:
         raise InputError(f"This is not valid TOML ({error}).") from None
     known = _Settings.model_fields
+    if not content:
+        raise InputError('It has no settings. Begin it with base = "field" or base = "paper".')
+    if isinstance(base := content.get("base"), str):
+        content["base"] = base.lower()
     for key in content:
         if key not in known:
             raise InputError(
