@@ -18,7 +18,7 @@ from hivetone.files import Recogniser, write_output
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLOURS = {"worker": "#b87400", "drone": "#1f62a8", "other": "#6b6b6b"}
+COLOURS: dict[str, str] = {"worker": "#b87400", "drone": "#1f62a8", "other": "#6b6b6b"}
 """One for each class; they stay apart for colour-blind readers."""
 
 _TEMPLATES = Path(__file__).with_name("templates")
