@@ -32,9 +32,13 @@ def main() -> None:
         time("verify, one short file, first time", "verify", project, short)
         time("verify, the same again", "verify", project, short)
 
-        with simulate(project) as sensor:
+        time("export", "export", model, "-o", folder / "library")
+
+        with simulate(project, audio=short) as sensor:
             port = ("--port", sensor.url)
             time("sensor configure", "sensor", "configure", "--name", "Linden", *port)
+            time("sensor model", "sensor", "model", "starter", *port)
+            time("sensor selftest", "sensor", "selftest", "-o", folder / "selftest.txt", *port)
             numpy_s = measure([sys.executable, "-c", "import numpy"], REPEATS).wall_s
             print(f"\nimport numpy takes {numpy_s:.3f} s. Target: at most {START_UP_TARGET} times.")
             quick: dict[str, tuple[str | Path, ...]] = {

@@ -99,7 +99,7 @@ class Workspace:
     def on_sensor(self, port: str, title: str, work: Callable[[Job], object]) -> None:
         """Start a job on a board that is plugged in, and read its status afterwards."""
         if port not in self.sensors:
-            raise InputError("That sensor is not plugged in now. Plug it in, and press its RESET.")
+            raise InputError("That sensor is not plugged in now. Plug it in, and let it appear.")
 
         def work_and_read(job: Job) -> object:
             try:
