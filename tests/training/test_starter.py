@@ -55,6 +55,7 @@ def test_hovering_is_a_hornet_but_fanning_and_mains_hum_are_not(tmp_path):
 
     assert counts(tmp_path, steady(120))["hornet"] >= 16
     assert counts(tmp_path, steady(175))["other"] >= 18
+    assert counts(tmp_path, steady(230), worker_hz=230)["worker"] > 10
     for mains_hz in (100, 120):
         turns = np.outer(range(1, 9), np.arange(RATE) * mains_hz / RATE)
         hums = [rng.random(8) @ np.sin(2 * np.pi * turns) + voices.noise(rng) for _ in range(20)]

@@ -12,9 +12,8 @@ from hivetone.audio.synthesis.voices import RATE, Sound, Tone, amplitude, log_un
 
 _PITCH_RANGE_HZ = (80.0, 345.0)
 _CROWD_RANGE_HZ = (170.0, 310.0)
-_REAL_FLIGHTS = 0.4
 _REAL_NOISES = 0.6
-"""The shares of passes and of disturbances that are recorded ones, where there are any."""
+"""The share of disturbances that are recorded ones, where there are any."""
 _TIME = np.arange(RATE, dtype=np.float32) / RATE
 _COARSE = slice(None, None, 100)
 
@@ -37,13 +36,15 @@ class Mixer:
         stock: int,
         noises: Sequence[Sound] = (),
         insects: Sequence[Sequence[Stretch]] = (),
+        real_flights: float = 0.4,
     ) -> None:
-        """`insects` holds the stretches of each recording. Each recording is used as often."""
+        """`insects` holds the stretches of each recording. Each recording is used as often, and
+        together they make the share `real_flights` of the passes."""
         self.rng = rng
         self._noises = noises
 
         def passing(pitch_hz: float) -> Tone:
-            if insects and rng.random() < _REAL_FLIGHTS:
+            if insects and rng.random() < real_flights:
                 stretches = insects[int(rng.integers(len(insects)))]
                 return slowed(stretches[int(rng.integers(len(stretches)))], pitch_hz)
             return voices.flight(rng, pitch_hz)

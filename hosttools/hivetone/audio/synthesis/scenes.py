@@ -11,6 +11,7 @@ HORNET_HZ = (88.0, 146.0)
 """Vespa velutina hovers at 106 to 140 Hz, and larger hornets at 86 to 104."""
 FANNING_HZ = (156.0, 215.0)
 
+_KINDS = {"no flight": 0.29, "drone": 0.25, "hornet": 0.07, "lingering": 0.03, "workers": 0.36}
 _NEIGHBOURS = 0.3
 _NEIGHBOUR_DB = (-8.0, -3.0, 1.0)
 _CLEAR_DB = 6.0
@@ -48,24 +49,27 @@ def any_flights(mixer: Mixer) -> Scene:
 def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
     """Return a second at a hive, and whether it counts as worker, drone, hornet or other."""
     rng = mixer.rng
-    worker_hz = log_uniform(rng, 190, 295)
-    kind = rng.random()
-    if kind < 0.25:
+    worker_hz = log_uniform(rng, 180, 295)
+    kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
+    if kind == "no flight":
         return _without_flights(mixer, worker_hz), "other"
     loudest_db = rng.uniform(8, 22)
     # A slow take-off sounds just like a drone. Teaching both would flatten the drone's score.
     flights = _workers(mixer, worker_hz, loudest_db, taking_off=0)
-    if rng.random() < 0.2:
+    if rng.random() < 0.3:
         flights.append(Flight(rng.uniform(*FANNING_HZ), rng.uniform(-8, 14), True))
     # Flies and the bees of other hives pass further off, at any pitch.
     for _ in range(rng.poisson(_NEIGHBOURS)):
         flights.append(Flight(log_uniform(rng, 150, 300), rng.triangular(*_NEIGHBOUR_DB)))
-    if kind < 0.4:
+    if kind == "drone":
         hz = worker_hz * rng.uniform(*DRONE_RATIOS) * rng.lognormal(0, 0.035)
         visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, loudest_db)), "drone"
-    elif kind < 0.5:
+    elif kind == "hornet":
         hz = rng.uniform(*HORNET_HZ)
         visitor, label = Flight(hz, rng.triangular(-6, 0, 22), rng.random() < 0.9), "hornet"
+    elif kind == "lingering":
+        hz = worker_hz * rng.lognormal(0, 0.04)
+        visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, 30), True), "worker"
     else:
         scene = _over_hum(mixer, worker_hz, flights)
         passed = any(not each.is_steady and each.level_db > _AUDIBLE_DB for each in scene.flights)

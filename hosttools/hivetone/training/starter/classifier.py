@@ -1,5 +1,6 @@
 """The starter's autoencoder and head, fitted to the profiles of invented seconds at a hive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,36 +26,54 @@ HORNET = CLASSES.index("hornet")
 # MFCC are not offered: those of invented sound say little about real sound.
 _OFFERED = (
     *(WingbeatFeature(output="passing", step=step, centred=True) for step in range(-20, 8)),
-    *(WingbeatFeature(output="steady", step=step, centred=True) for step in range(-16, -3, 2)),
+    *(WingbeatFeature(output="steady", step=step, centred=True) for step in range(-16, 1, 2)),
     *(WingbeatFeature(output="steady", step=step, centred=False) for step in range(31)),
 )
+_WORKERS = [each.output == "passing" and each.centred and -3 <= each.step <= 4 for each in _OFFERED]
 _RECIPE = replace(FIELD, encoder=((48, "relu"), (24, "relu"), (8, "linear")))
 
-_BLOCKS, _STOCK, _STEPS = 1200, 3000, 2000
+_BLOCKS, _STOCK, _STEPS = 1600, 2400, 2000
 _PITCH_ERROR = 0.012
 """The measured workers' pitch is off by about this share."""
-_DECAY, _JITTER = 0.6, 0.8
+_DECAY, _JITTER = 0.6, 0.7
 """Strong noise on the features keeps the network from details that only invented sound has."""
 _FEATURE_SCALE = 4.0
 """All features are probabilities, so one scale suits them, and rare ones are not magnified."""
+_OTHER_LEAD = 1.5
+_DISTINCT, _THINNING = 0.75, 16.0
+"""Above this height of the workers in the profile, drones are thinned out at this rate."""
 
-_MARGINS = {"drone": 2.1, "hornet": 0.25}
-"""The lead that each needs over the other classes. Both were chosen on the `tune` recordings."""
+_MARGINS = {"drone": 2.11}
+"""The lead needed over the other classes. It keeps false drones under 2.5 % at the tuning sites."""
 
 
 def invented_seconds(
-    profiler: WingbeatNetwork, mixer: Mixer, blocks: int, progress: Progress
+    profiler: WingbeatNetwork, mixers: Sequence[Mixer], blocks: int, progress: Progress
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Return the offered features of some seconds, and their classes."""
     features = []
     labels: list[int] = []
     for block in range(blocks):
         progress.advance("Mixing seconds at a hive", block, blocks)
+        mixer = mixers[block % len(mixers)]
         scenes, names = zip(*(at_entrance(mixer) for _ in range(BLOCK)), strict=True)
         worker_hz = [scene.worker_hz * mixer.rng.lognormal(0, _PITCH_ERROR) for scene in scenes]
         features.append(wingbeat_features(profiler.profiles(maps_of(scenes)), _OFFERED, worker_hz))
         labels += map(CLASSES.index, names)
     return np.concatenate(features), np.array(labels)
+
+
+def _thinned(
+    features: NDArray[np.float64], labels: NDArray[np.intp], rng: np.random.Generator
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Leave out many of the drones that fly beside a very distinct worker.
+
+    Rough flight lowers all of a hive's passes in the profile alike. Where a worker stands high, a
+    drone would too, so the network should ask more of a drone there and less elsewhere.
+    """
+    excess = features[:, _WORKERS].max(axis=1) - _DISTINCT
+    kept = (labels != DRONE) | (rng.random(len(labels)) < np.exp(-_THINNING * excess))
+    return features[kept], labels[kept]
 
 
 def learn_classifier(
@@ -64,14 +83,17 @@ def learn_classifier(
     effort: float,
     progress: Progress,
 ) -> tuple[tuple[WingbeatFeature, ...], Network]:
-    mixer = Mixer(rng, max(64, round(_STOCK * effort)), recordings.noises, recordings.insects)
-    offered, labels = invented_seconds(profiler, mixer, max(4, round(_BLOCKS * effort)), progress)
+    stock = max(64, round(_STOCK * effort))
+    # A second's passes are all invented or all real, since one hive's flights are alike.
+    mixers = [Mixer(rng, stock, recordings.noises, recordings.insects, real) for real in (0, 1)]
+    offered, labels = invented_seconds(profiler, mixers, max(4, round(_BLOCKS * effort)), progress)
+    offered, labels = _thinned(offered, labels, rng)
     problems = {CLASSES.names[each]: (offered, labels == each) for each in (DRONE, OTHER, HORNET)}
     mask = select(_RECIPE, problems).mask
     features = offered[:, mask]
     scales = np.full(features.shape[1], _FEATURE_SCALE)
     autoencoder = Autoencoder(_RECIPE, features.mean(axis=0), scales, rng, CLASSES)
-    schedule = LearningSchedule(round(_STEPS * effort), 512, 1e-2, _DECAY, _JITTER)
+    schedule = LearningSchedule(round(_STEPS * effort), 512, 1e-2, _DECAY, _JITTER, _OTHER_LEAD)
     autoencoder.learn(
         features, labels, schedule, lambda step: progress.advance("Training", step, schedule.steps)
     )
