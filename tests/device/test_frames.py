@@ -71,5 +71,8 @@ def test_whole_frames_with_any_content_are_answered(board):
             payload = payload[: rng.choice([0, 3, 4, 8, 11, 1024])]
             (reply,) = replies(board, request(message, payload))
             assert reply.tag == 7 and reply.outcome in list(Outcome)
+            if message == Message.NAP and reply.outcome == Outcome.DONE:
+                # It would now sleep as it was asked to, and hear nothing meanwhile.
+                board.reset()
             board.run(board.now_ms + rng.choice([0, 0, 30]))
     assert echoes(board, b"alive")
