@@ -41,6 +41,8 @@ class Workspace:
         self._judged: tuple[object, list[HiveSeason] | HivetoneError] = (None, [])
         self._judging = threading.Lock()
         self._closing = threading.Event()
+        with suppress(HivetoneError, OSError):
+            self.hives()
         # Judging ahead keeps the first page after a pull quick. It has a thread of its own, since
         # it takes just the seconds in which the user swaps one sensor for the next.
         self._watchers = [
