@@ -90,7 +90,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Polars' allocator would keep freed memory for over a second, which adds a fifth to the peak
     # of reading a big log. It reads this setting when it is imported.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:100,muzzy_decay_ms:0"
     # Windows gives redirected output a legacy code page, which cannot hold every file name.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
