@@ -42,3 +42,7 @@ group_by_option = click.option(
     metavar="COLUMN",
     help="Keep rows that share this column's value on one side of a split.  [default: group]",
 )
+
+tcp_port_option = click.option(
+    "--tcp-port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]"
+)

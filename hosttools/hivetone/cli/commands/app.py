@@ -5,14 +5,13 @@ from pathlib import Path
 
 import click
 
+from hivetone.cli.options import tcp_port_option
 from hivetone.cli.output import PATH, json_option, print_json
 
 
 @click.command("app")
 @click.argument("folder", metavar="[DIR]", type=PATH, default=".")
-@click.option(
-    "--tcp-port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]"
-)
+@tcp_port_option
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @json_option
 def command(folder: Path, tcp_port: int, no_browser: bool, as_json: bool) -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from hivetone.cli.options import tcp_port_option
 from hivetone.cli.output import PATH, json_option, print_json
 from hivetone.simulator.faults import FAULTS
 
@@ -19,9 +20,7 @@ from hivetone.simulator.faults import FAULTS
     type=click.Choice(list(FAULTS)),
     help="Give the microphone a fault or quirk.",
 )
-@click.option(
-    "--tcp-port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]"
-)
+@tcp_port_option
 @json_option
 def command(
     project: Path, audio: tuple[Path, ...], faults: tuple[str, ...], tcp_port: int, as_json: bool
