@@ -3,45 +3,16 @@
 import random
 import re
 from dataclasses import replace
-from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind, TimeQuality
+from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind
 from hivetone.formats.states import NO_INDEX, Cause, Notice
-from hivetone.season.index import index_sources, judge, judge_apiary
+from hivetone.season.index import judge
 from tests.support.diaries import FIRST_DAY, Diary
-from tests.support.projects import build_sanitized
-
-LETTERS = "LNRTMSFWB"
-"""Learning, Normal, Raised, Too little data, Microphone, Season, Fell, Winter, Battery."""
-HALF_A_YEAR = 183
-
-
-@cache
-def program():
-    return build_sanitized(index_sources())
-
-
-def verdicts(log, *neighbours):
-    logs = [getattr(each, "records", each) for each in (log, *neighbours)]
-    return judge_apiary(logs, program())[0]
-
-
-def states(log, *neighbours):
-    return "".join(LETTERS[day.state] for day in verdicts(log, *neighbours))
-
-
-def spring(drones=0.08, **fields):
-    """50 days, of which the last 30 have drones."""
-    return Diary(**fields).days(20, drones=0.01).days(30, drones=drones)
-
-
-def share(fold, drones=0.08):
-    """The drones' share when their number per worker has multiplied."""
-    return fold * drones / (1 - drones + fold * drones)
+from tests.support.verdicts import HALF_A_YEAR, share, spring, states, verdicts
 
 
 def test_the_index_is_drone_seconds_per_bee_second_against_the_hives_own_baseline():
@@ -248,63 +219,6 @@ def test_alone_only_a_fall_beyond_the_weather_counts_and_not_in_autumn():
     assert "F" not in states(flights([40] * 160 + [15] * 5))
 
 
-def test_a_dead_microphone_is_never_no_drones():
-    diary = Diary().days(10).dead(5).days(1)
-    assert states(diary).endswith("NMMMMMN")
-    assert {(day.cause, day.index_bp) for day in verdicts(diary)[10:15]} == {
-        (Cause.FAULTS, NO_INDEX)
-    }
-    assert states(Diary().dead(2)) == "MM"
-
-
-@pytest.mark.parametrize(
-    ("sound", "cause", "expected"),
-    [
-        ({"level": -65}, Cause.FADED, "TM{39}"),
-        ({"tilt": -20}, Cause.MUFFLED, "TM{39}"),
-        ({"level": -75, "bee_s": 0}, Cause.SILENT, "TTM{38}"),
-        ({"level": -58, "bee_s": 0}, Cause.SILENT, "T{13}M{27}"),
-        ({"level": -48, "bee_s": 0}, Cause.UNRECOGNISED, "T{6}M{34}"),
-        ({"level": -48, "bee_s": 0, "model_id_bits": 1}, Cause.UNRECOGNISED, "TTM{38}"),
-    ],
-)
-def test_a_blocked_microphone_or_a_deaf_model_is_never_no_drones(sound, cause, expected):
-    diary = spring().days(40, drones=0, **sound)
-    assert verdicts(diary)[-1].cause == cause
-    assert all(day.index_bp == NO_INDEX for day in verdicts(diary)[50:])
-    assert re.fullmatch(expected + "[NL]", states(diary.days(1))[50:])
-
-
-def test_a_loud_entrance_without_bees_from_the_first_day_is_the_models_fault():
-    last = verdicts(Diary().days(3, bee_s=0, level=-35))[-1]
-    assert (last.cause, last.notices) == (Cause.UNRECOGNISED, Notice.MODEL)
-    assert states(Diary().days(5, bee_s=0, level=-70)) == "TTTTT"
-
-
-def test_an_entrance_as_loud_as_a_busy_one_is_not_rain_for_ever():
-    assert verdicts(Diary().days(10).days(7, bee_s=0, quieter_db=7))[-1].cause == Cause.UNRECOGNISED
-
-
-def test_the_calibration_is_what_the_microphone_is_judged_against():
-    calibrated = {"calibrated_level_db_q8": -38 * 256, "calibrated_tilt_db_q8": -10 * 256}
-    diary = Diary(**calibrated).days(3)
-    assert states(diary) == "TMM"
-    assert verdicts(diary)[-1].level_change_db_q8 == -12 * 256
-    assert states(diary.change(calibrated_level_db_q8=-50 * 256, setup=1).days(1))[-1] == "L"
-
-
-def test_a_new_model_may_have_another_scale_but_does_not_hide_a_fade():
-    assert "M" not in states(Diary().days(10).change(model_id_bits=1).days(10, level=-70))
-    faded = Diary().days(10).days(3, level=-65).change(model_id_bits=1).days(10, level=-40)
-    assert states(faded).endswith("M" * 12)
-
-
-def test_the_alert_outlasts_a_broken_microphone():
-    diary = spring().days(4, drones=0.25).dead(10)
-    assert verdicts(diary)[-1].notices == Notice.RAISED | Notice.MICROPHONE
-    assert states(diary.days(1, drones=0.25)).endswith("MR")
-
-
 @pytest.mark.parametrize("mistakes", [None, 0.05])
 def test_a_new_model_alone_is_no_season(mistakes):
     diary = Diary().days(30, drones=0.01).change(model_id_bits=7)
@@ -412,55 +326,6 @@ def test_hornets_are_counted_and_told_of_when_they_recur():
 
     assert told(3, 0, 3, 0, 0, 3, 0, 0, 0) == [5, 6]
     assert told(20, 20, *[1] * 10) == []
-
-
-def all_day(days, zone_error_h=0, **fields):
-    """A recorder's log, with bees from 7 to 20 h. From day 20, drones fly from 14 to 18 h."""
-
-    def counts(day, hour):
-        drone_s = 180 if day >= 20 and 14 <= hour < 18 else 15
-        return (1500 - drone_s, drone_s, 2100) if 7 <= hour < 20 else (0, 0, 3600)
-
-    return [
-        Record(
-            time_s=(FIRST_DAY + day) * 86_400 + (hour + zone_error_h) * 3600,
-            counts=counts(day, hour),
-            **fields,
-        )
-        for day in range(days)
-        for hour in range(24)
-    ]
-
-
-def test_listening_all_day_is_judged_by_the_afternoons():
-    assert states(all_day(26)).endswith("NSSSS")
-    assert verdicts(all_day(26))[-1].bee_s == 7 * 1500
-    assert states(all_day(15)[:-12]).endswith("NT")
-
-
-@pytest.mark.parametrize(
-    ("zone_error_h", "quality"),
-    [(-12, TimeQuality.GOOD), (8, TimeQuality.GOOD), (3, TimeQuality.DOUBTFUL)],
-)
-def test_a_wrong_time_does_not_hide_the_drones(zone_error_h, quality):
-    days = verdicts(all_day(30, zone_error_h, time_quality=quality))
-    assert days[-3].bee_s == 13 * 1500 and Notice.SEASON_BEGUN in days[-3].notices
-
-
-def test_setting_a_clock_that_spread_the_listening_raises_nothing():
-    spread = all_day(50, time_quality=TimeQuality.DOUBTFUL)
-    afternoons = [each for each in all_day(70)[50 * 24 :] if 13 <= each.time_s // 3600 % 24 < 18]
-    assert re.fullmatch("L+N+S+N+", states(spread + afternoons))
-
-
-def test_days_end_at_local_midnight():
-    days = verdicts(Diary(utc_offset_min=9 * 60).days(1))
-    assert [(day.day - FIRST_DAY, day.bee_s) for day in days] == [(0, 360), (1, 360)]
-
-
-def test_a_clock_that_is_set_back_makes_no_day_twice_and_a_wild_one_stops_nothing():
-    assert len(verdicts(Diary().days(5).skip(-2).days(4))) == 7
-    assert len(verdicts(Diary().days(3).skip(5000).days(1).skip(-5000).days(3))) == 7
 
 
 def test_the_hosts_own_build_agrees_and_only_bursts_count():
