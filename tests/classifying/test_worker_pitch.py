@@ -99,5 +99,15 @@ def test_the_log_and_the_review_get_the_pitches_with_any_field_model(model):
     assert sum(row["wingbeats"][low - 1 : low + 2]) == pytest.approx(12, abs=2)
     assert sum(row["wingbeats"][high - 1 : high + 2]) == pytest.approx(24, abs=3)
     clips = listed(Path("review/review.html"))
-    drones = [clip["wingbeat_hz"] for clip in clips if clip["second"] >= 24]
+    drones = [hz for clip in clips if clip["second"] >= 24 for hz in clip["wingbeats_hz"]]
     assert (np.median(drones), clips[0]["worker_hz"]) == pytest.approx((205, 255), rel=0.02)
+
+
+def test_the_review_shows_a_drones_pitch_beside_a_louder_workers(model):
+    rng = np.random.default_rng(0)
+    pairs = [buzz(rng, 255, 8000, 0.5) + 0.6 * buzz(rng, 205, 8000, 0.5) for _ in range(12)]
+    samples = np.concatenate(pairs) + rng.normal(0, 0.1, 12 * 8000)
+    path = record(Path("a.wav"), rate=8000, samples=0.05 * samples)
+    hivetone.classify(model, path, review="review")
+    shown = [clip["wingbeats_hz"] for clip in listed(Path("review/review.html"))]
+    assert shown.count(pytest.approx([205, 255], rel=0.04)) >= 6

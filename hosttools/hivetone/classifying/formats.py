@@ -49,7 +49,9 @@ def _chunks(recording: Classified, model: Model, zone: tzinfo | None) -> Iterato
         chunk = recording.seconds[first : first + _CHUNK_SECONDS]
         columns = [chunk[name].tolist() for name in ("label", "margin", "error_ratio")]
         used_hz = np.nan_to_num(chunk["worker_hz"], nan=model.worker_hz)
-        pitches = np.column_stack([chunk["wingbeat_hz"], used_hz])[:, : 2 * model.uses_wingbeat]
+        pitches = np.column_stack([chunk["wingbeats_hz"][:, 0], used_hz])
+        if not model.uses_wingbeat:
+            pitches = pitches[:, :0]
         rows = zip(*columns, chunk["scores"][:, order].tolist(), pitches.tolist(), strict=True)
         seconds = []
         for second, (label, margin, ratio, scores, hertz) in enumerate(rows, first):

@@ -14,9 +14,10 @@ from hivetone.model.definition import WINGBEAT_OUTPUTS, WingbeatFeature
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
 from hivetone.model.levels import level_and_tilt_db
-from hivetone.model.pitch import histogram_bins, strongest_pitch, wingbeat_features
+from hivetone.model.pitch import histogram_bins, likeliest_pitches, wingbeat_features
 from hivetone.model.wingbeat import PITCHES, has_wingbeat
 
+_MOST_FLIGHTS = 3
 _SOUND = [("level_db", "<f4"), ("tilt_db", "<f4"), ("damaged", "?")]
 SECOND = np.dtype(
     [
@@ -26,7 +27,7 @@ SECOND = np.dtype(
         ("error_ratio", "<f4"),
         *_SOUND,
         ("worker_hz", "<f4"),
-        ("wingbeat_hz", "<f4"),
+        ("wingbeats_hz", "<f4", _MOST_FLIGHTS),
         ("flights", "?", WINGBEAT_BINS),
     ]
 )
@@ -39,7 +40,7 @@ error_ratio: the autoencoder's error over its threshold. Above 1 the sound is un
 level_db, tilt_db: as `level_and_tilt_db` gives them.
 damaged: it could not be decoded, and counts as silence.
 worker_hz: the workers' pitch, as measured or given. NaN where the model's own had to do.
-wingbeat_hz: the pitch of its likeliest flight, or NaN.
+wingbeats_hz: the pitches of its flights, the likeliest first; NaN past the last.
 flights: the bins of the log's histogram in which a flight passed.
 """
 
@@ -97,7 +98,7 @@ class Scorer:
     def decide(self, measured: Seconds, worker_hz: NDArray[np.float64]) -> Seconds:
         """`worker_hz` has each second's pitch, or NaN for the model's own."""
         seconds = np.zeros(len(measured), SECOND)
-        seconds["scores"] = seconds["wingbeat_hz"] = np.nan
+        seconds["scores"] = seconds["wingbeats_hz"] = np.nan
         seconds["worker_hz"] = worker_hz
         for name, _ in _SOUND:
             seconds[name] = measured[name]
@@ -110,7 +111,7 @@ class Scorer:
                 centred = wingbeat_features(profiles, [*self._centred.values()], used_hz[block])
                 features[:, list(self._centred)] = centred
             if self._has_profiles:
-                seconds["wingbeat_hz"][block] = strongest_pitch(profiles)
+                seconds["wingbeats_hz"][block] = likeliest_pitches(profiles, _MOST_FLIGHTS)
                 seconds["flights"][block] = histogram_bins(profiles)
             self._fill(seconds[block], features)
         seconds["label"][seconds["damaged"]] = self.model.classes.background

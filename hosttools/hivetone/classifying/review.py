@@ -139,7 +139,7 @@ def _entry(
         "predicted": candidate.label,
         "margin": round(candidate.margin, 2),
         "doubtful": candidate.doubtful,
-        "wingbeat_hz": candidate.wingbeat_hz,
+        "wingbeats_hz": sorted(candidate.wingbeats_hz),
         "worker_hz": candidate.worker_hz,
         "sound": _data_url("audio/wav", _wav(audible, _PAGE_RATE, "PCM_16")),
         "picture": _data_url("image/jpeg", _spectrogram(audible)),

@@ -26,9 +26,10 @@ class Candidate:
     doubtful: bool
     merit: float
     """From 0 to 1: how likely its class is or, if it is `doubtful`, how near another class."""
-    wingbeat_hz: int
+    wingbeats_hz: tuple[int, ...]
+    """Of all its flights, since a drone often passes beside a louder worker."""
     worker_hz: int
-    """Each is 0 where it is unknown."""
+    """0 where it is unknown."""
 
 
 _Heap = list[tuple[float, int, Candidate]]
@@ -86,7 +87,7 @@ class Shortlist:
                 float(row["margin"]),
                 doubtful=heap is self._doubtful,
                 merit=float(merits[second]),
-                wingbeat_hz=round(np.nan_to_num(row["wingbeat_hz"])),
+                wingbeats_hz=tuple(round(hz) for hz in row["wingbeats_hz"] if not np.isnan(hz)),
                 worker_hz=round(np.nan_to_num(row["worker_hz"])),
             )
             push = heapq.heappush if len(heap) < self._count else heapq.heappushpop

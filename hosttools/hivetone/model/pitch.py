@@ -86,11 +86,15 @@ def worker_pitch(heard: Floats, near_hz: float | None = None) -> float | None:
     return float(np.average(PITCHES_HZ[around], weights=heard[around]))
 
 
-def strongest_pitch(profiles: Floats) -> NDArray[np.float64]:
-    """Return the pitch of each second's likeliest flight, passing or steady, or NaN for none."""
+def likeliest_pitches(profiles: Floats, count: int) -> NDArray[np.float64]:
+    """Return (clips, count): the pitches of each second's flights, passing or steady.
+
+    The likeliest comes first. NaN fills the row of a second that has fewer.
+    """
     either = profiles.max(axis=1)
-    strongest = either.argmax(axis=1)[:, np.newaxis]
-    return np.take_along_axis(_peaks_hz(either), strongest, axis=1)[:, 0]
+    peaks_hz = _peaks_hz(either)
+    order = np.argsort(np.where(np.isnan(peaks_hz), np.inf, -either), axis=1, kind="stable")
+    return np.take_along_axis(peaks_hz, order[:, :count], axis=1)
 
 
 def histogram_bins(profiles: Floats) -> NDArray[np.bool_]:

@@ -29,12 +29,14 @@ function showAnswers() {
     (unsavedClips().length ? ", not saved yet." : ".");
 }
 
-function describePitch({ wingbeat_hz: hz, worker_hz: workers }) {
-  if (!hz) return "No flight stands out.";
-  if (!workers) return `Its clearest flight has a wingbeat of about ${hz} Hz.`;
-  const percent = Math.round(100 * Math.abs(hz / workers - 1));
-  const place = percent < 3 ? "at" : `${percent} % ${hz < workers ? "below" : "above"}`;
-  return `Its clearest flight has a wingbeat of about ${hz} Hz, ${place} the workers' ${workers} Hz.`;
+function describePitch({ wingbeats_hz: pitches, worker_hz: workers }) {
+  if (!pitches.length) return "No flight stands out.";
+  const flights = pitches.map((hz) => {
+    const percent = workers ? Math.round(100 * Math.abs(hz / workers - 1)) : 0;
+    return percent < 3 ? `${hz} Hz` : `${hz} Hz (${percent} % ${hz < workers ? "lower" : "higher"})`;
+  });
+  const usual = workers ? `The workers fly at ${workers} Hz. ` : "";
+  return `${usual}The wingbeat in this second is about ${flights.join(" and ")}.`;
 }
 
 function show(index) {
