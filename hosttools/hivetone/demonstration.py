@@ -11,7 +11,8 @@ from hivetone.device.verifying import Verification, verify
 from hivetone.errors import InputError
 from hivetone.evaluation.metrics import Scores
 from hivetone.files import write_output
-from hivetone.model.file import STARTER
+from hivetone.model.file import STARTER, load_model
+from hivetone.model.readiness import readiness_of
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.reports.season import SeasonReport, report
@@ -51,6 +52,7 @@ class Demonstration(Result):
     model: Path
     project: Path
     starter: DroneFigures
+    starter_caveat: str
     taught: DroneFigures
     balanced_accuracy: float | None
     """Of the taught model, on the later afternoon."""
@@ -86,6 +88,7 @@ def demo(folder: StrPath = DEFAULT_FOLDER, *, progress: Progress = QUIET) -> Dem
         model=model,
         project=project,
         starter=DroneFigures.of(starter),
+        starter_caveat=readiness_of(load_model(STARTER)).reason,
         taught=DroneFigures.of(taught),
         balanced_accuracy=taught.balanced_accuracy.value if taught.balanced_accuracy else None,
         training=training,

@@ -127,7 +127,8 @@ def test_the_function_takes_text_and_its_result_gives_the_commands_json():
 def test_without_a_model_a_new_project_gets_the_starter_and_an_old_one_keeps_its_own():
     result = run("generate", "-o", "new", "--json")
     assert json.loads(result.stdout)["model_id"] == load_model("starter").id
-    assert "Not proven yet" in result.stderr
+    for said in (result.stderr, Path("new/README.md").read_text("utf-8")):
+        assert "No real drone" in said and "`hivetone evaluate starter`" in said
     own = generate()["model_id"]
     assert run_json("generate", "-o", "sensor", "--uplink", "bthome")["model_id"] == own
     assert generate(model="starter")["model_id"] == load_model("starter").id

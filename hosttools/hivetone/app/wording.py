@@ -25,6 +25,7 @@ _REWORDED = {
     # These offer a choice that the app does not have.
     r", or [^.]*\(`(force|port)`\)": "",
     r" Many recorders run on UTC[^.]*\.| Give it if you know it[^.]*\.": "",
+    r" To check it on real drones[^.]*\.": "",
     r"Give the hive's time zone[^.]*\.": "Check this computer's time zone and the files' names.",
     r"run `hivetone sensor configure` and have it trust this clock": "use “Read again” and say Yes",
     r"Give a serial port, or [^.]*\.": "Unplug the sensor, and plug it in again.",

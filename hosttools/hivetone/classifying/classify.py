@@ -25,7 +25,7 @@ from hivetone.classifying.worker_pitch import check_worker_hz
 from hivetone.errors import InputError, setting
 from hivetone.files import real_path
 from hivetone.model.file import STARTER, load_model
-from hivetone.model.readiness import readiness_of
+from hivetone.model.readiness import caution_of, readiness_of
 from hivetone.paths import StrPath, StrPaths, as_paths, optional_path
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -119,8 +119,9 @@ def classify(
         raise InputError("The rows, the log and the review each need a path of their own.")
     check_worker_hz(worker_hz)
     loaded = load_model(model)
-    if loaded.recipe == STARTER:
-        progress.note(readiness_of(loaded).reason)
+    is_doubtful = loaded.recipe == STARTER or readiness_of(loaded).state == "do not use"
+    if is_doubtful and (caution := caution_of(loaded)):
+        progress.note(caution)
     scorer = Scorer(loaded, wingbeats=bool(review or log))
     if worker_hz is not None and not scorer.needs_pitch:
         progress.note("This model's answers do not depend on the workers' pitch.")

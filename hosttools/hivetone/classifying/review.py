@@ -24,7 +24,8 @@ from hivetone.dataset.class_names import UNSURE
 from hivetone.errors import InputError
 from hivetone.files import check_folder, check_output, replacing
 from hivetone.model.classes import Classes
-from hivetone.model.file import Model
+from hivetone.model.file import STARTER, Model
+from hivetone.model.readiness import readiness_of
 from hivetone.model.wingbeat import has_wingbeat
 from hivetone.progress import Progress
 from hivetone.reports.page import is_page, write_page
@@ -96,6 +97,7 @@ def write_review(
         likely=Counter(candidate.label for candidate in candidates if not candidate.doubtful),
         folder=folder.resolve().name,
         model_id=model.id,
+        caveat=readiness_of(model).reason if model.recipe == STARTER else "",
         has_pitches=has_wingbeat(model.front_end),
         top_hz=_PLOT_TOP_HZ,
         choices=_choices(model.classes),

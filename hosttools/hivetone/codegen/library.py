@@ -19,7 +19,7 @@ from hivetone.errors import InputError
 from hivetone.model.file import Model, load_model
 from hivetone.model.frontend import Extractor
 from hivetone.model.integers import TOLERANCES, IntegerTable, fixed
-from hivetone.model.readiness import check_usable, readiness_of
+from hivetone.model.readiness import caution_of, check_usable, readiness_of
 from hivetone.paths import StrPath, StrPaths, as_paths
 from hivetone.progress import QUIET, Progress
 from hivetone.resources import EVERY_SOURCE, FIRMWARE, core_layers, read_sources
@@ -58,8 +58,9 @@ def export(
     if not loaded:
         raise InputError("There is no model to export. Name at least one.")
     for model in loaded:
-        if (readiness := check_usable(model, force=force)).state != "ready":
-            progress.note(f"Model {model.id}: {readiness.headline}")
+        check_usable(model, force=force)
+        if caution := caution_of(model):
+            progress.note(f"Model {model.id}: {caution}")
         if model.front_end != loaded[0].front_end:
             raise InputError(
                 f"Models {loaded[0].id} and {model.id} have different front ends, and a library "
@@ -110,7 +111,7 @@ def library_files(models: Sequence[Model]) -> dict[str, bytes]:
     for name in _UNUSED:
         del files[name]
     sources = sorted(n for n in (*files, *texts) if n.startswith("src/") and n.endswith(".c"))
-    verdicts = [readiness_of(model).state for model in models]
+    verdicts = [caution_of(model) or readiness_of(model).headline for model in models]
     for name in ("README.md", "CMakeLists.txt", "library.json", "library.properties"):
         texts[name] = render(
             f"library/{name}",

@@ -13,7 +13,7 @@ from hivetone.hardware.battery import BatteryLife, battery_life
 from hivetone.hardware.profiles import Board, Microphone, Profile, load_board, load_mic, load_parts
 from hivetone.hardware.wiring import Hardware, assemble, parse_pins
 from hivetone.model.file import STARTER, Model, load_model
-from hivetone.model.readiness import KEY, check_usable
+from hivetone.model.readiness import caution_of, check_usable
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain
@@ -79,7 +79,7 @@ def generate(
     if model is None:
         model = folder / MODEL_FILE if previous else STARTER
     loaded = load_model(model)
-    readiness = check_usable(loaded, force=force)
+    check_usable(loaded, force=force)
     board_profile, mic_profile = _choose_parts(board, mic, folder, previous)
     if uplink is None:
         uplink = previous.uplink if previous else "none"
@@ -112,9 +112,7 @@ def generate(
     changes = update(folder, files | user_files(folder), manifest, previous)
 
     generated = Generated(folder, loaded, hardware, manifest.environment, changes)
-    if readiness.state != "ready" and KEY in loaded.training:
-        progress.note(readiness.headline)
-    for note in hardware.cautions():
+    for note in filter(None, [caution_of(loaded), *hardware.cautions()]):
         progress.note(note)
     if previous:
         if mic is None and manifest.mic != previous.mic:

@@ -14,6 +14,7 @@ from hivetone.hardware.flash_map import BLANKED
 from hivetone.hardware.picture import wiring_svg
 from hivetone.hardware.wiring import Hardware
 from hivetone.model.file import Model
+from hivetone.model.readiness import caution_of
 from hivetone.resources import FIRMWARE, read_sources
 
 MODEL_FILE: Final = "model.json"
@@ -55,7 +56,9 @@ def project_files(model: Model, hardware: Hardware) -> dict[str, bytes]:
             flags=CORE_GCC_FLAGS,
             uplink=hardware.uplink.name,
         ),
-        "README.md": _filled("README.md", model=model, hardware=hardware),
+        "README.md": _filled(
+            "README.md", model=model, hardware=hardware, caution=caution_of(model)
+        ),
         "wiring.svg": wiring_svg(hardware).encode(),
         "tools/prepare_build.py": _filled("prepare_build.py", blank=BLANKED),
         "tools/source_hash.py": Path(source_hash.__file__).read_bytes(),

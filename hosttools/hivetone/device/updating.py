@@ -9,7 +9,7 @@ from hivetone.link.models import running_model, transfer_model
 from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.binary import front_end_id, to_binary, wingbeat_id
 from hivetone.model.file import Model, load_model
-from hivetone.model.readiness import check_usable
+from hivetone.model.readiness import caution_of, check_usable
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
@@ -52,6 +52,8 @@ def send_model(
     """
     loaded = model if isinstance(model, Model) else load_model(model)
     check_usable(loaded, force=force)
+    if caution := caution_of(loaded):
+        progress.note(caution)
     binary = to_binary(loaded)
     with connect(port, wait_s=wait_s, progress=progress) as connection:
         before = running_model(connection)

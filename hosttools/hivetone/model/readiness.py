@@ -30,6 +30,9 @@ class Readiness(BaseModel):
         return f"{self.state.capitalize()}. {self.reason}"
 
 
+_NO_VERDICT = Readiness(state="not proven yet", reason="The model file holds no verdict.")
+
+
 class UnfitModel(InputError):
     """The model did no better than chance in its test, and its use was not forced."""
 
@@ -44,7 +47,18 @@ def readiness_of(model: Model) -> Readiness:
         figure = figure.get(key) if isinstance(figure, dict) else None
     if isinstance(figure, int | float) and figure <= CHANCE:
         return Readiness(state="do not use", reason=no_better_than_chance(figure))
-    return Readiness(state="not proven yet", reason="The model file holds no verdict.")
+    return _NO_VERDICT
+
+
+def caution_of(model: Model) -> str | None:
+    """Return what to say where a model is put to use: its verdict and advice, unless it is ready.
+
+    Models of release 0.1 hold no verdict, which is no reason for a warning.
+    """
+    verdict = readiness_of(model)
+    if verdict.state == "ready" or verdict is _NO_VERDICT:
+        return None
+    return " ".join([verdict.headline, *verdict.advice])
 
 
 def no_better_than_chance(balanced_accuracy: float) -> str:

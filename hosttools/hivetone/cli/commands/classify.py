@@ -69,7 +69,8 @@ def command(
 ) -> None:
     """Label recordings second by second.
 
-    MODEL is a model file, or `starter`. AUDIO is files or folders.
+    AUDIO is files or folders. MODEL is a model file, or `starter`, which takes a flight about a
+    fifth lower than the workers' for a drone. No real drone has confirmed that.
 
     After an interruption, repeat the command: one that writes a file
     goes on where it stopped.

@@ -40,7 +40,7 @@ def _print_steps(result: "Demonstration") -> None:
     click.echo("\nAll sound here is synthetic, so no figure below is one for real bees.")
     step("1. The starter needs no recordings of yours.", f"evaluate starter {day.test}")
     click.echo(_figures(result.starter))
-    click.echo('Its "drone" flies a fifth below the workers. No real drone has confirmed that.')
+    click.echo(result.starter_caveat)
     step(
         "2. Teach by eye: a morning, an afternoon, and a tap for most drones.",
         f"train {day.day} --taps {day.taps} -o {result.model}",

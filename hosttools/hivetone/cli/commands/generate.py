@@ -62,9 +62,11 @@ def command(
 ) -> None:
     """Write a PlatformIO project that runs MODEL on an ESP32.
 
-    Without MODEL, a new project gets the starter, which ships with hivetone. Run it again after
-    retraining: it replaces only the files that it generated, and keeps the model, board,
-    microphone, pins and uplink unless you give them again.
+    Without MODEL, a new project gets the starter, which ships with hivetone. It takes a flight
+    about a fifth lower than the workers' for a drone, and no real drone has confirmed that.
+
+    Run it again after retraining: it replaces only the files that it generated, and keeps the
+    model, board, microphone, pins and uplink unless you give them again.
     """
     from hivetone.codegen.project import generate
 

@@ -34,9 +34,8 @@ def command(model: Path, ports: tuple[str, ...], force: bool, wait_s: float, as_
     from hivetone.model.readiness import check_usable
 
     loaded = load_model(model)
-    readiness = check_usable(loaded, force=force)
-    if readiness.state != "ready":
-        click.echo(readiness.headline, err=True)
+    # With several ports, an unfit model is one wrong input, and not a failure of each sensor.
+    check_usable(loaded, force=force)
     run_on_sensors(
         ports,
         lambda port, progress: send_model(
