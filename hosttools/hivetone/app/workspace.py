@@ -11,7 +11,8 @@ from flask import current_app
 
 from hivetone.app.jobs import Job, Jobs
 from hivetone.app.wording import explain
-from hivetone.device.pulling import DEFAULT_LOG, Pulled, pull
+from hivetone.defaults import LOG_FILE
+from hivetone.device.pulling import Pulled, pull
 from hivetone.device.status import SensorStatus, read_status
 from hivetone.device.updating import send_model
 from hivetone.errors import Cancelled, HivetoneError, InputError
@@ -71,7 +72,7 @@ class Workspace:
 
     @property
     def log(self) -> Path:
-        return self.path(DEFAULT_LOG)
+        return self.path(LOG_FILE)
 
     @property
     def diary(self) -> Path:

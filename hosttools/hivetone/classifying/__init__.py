@@ -1,4 +1,1 @@
 """Labelling recordings second by second: rows, a review page and a season's log."""
-
-FORMATS = ("csv", "audacity", "raven")
-REVIEW_CLIPS = 200

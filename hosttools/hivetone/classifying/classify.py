@@ -14,7 +14,6 @@ import numpy as np
 from hivetone.audio.finding import find_audio, is_review_clip
 from hivetone.audio.reading import UnusableAudio
 from hivetone.audio.start_times import as_zone, read_starts
-from hivetone.classifying import FORMATS, REVIEW_CLIPS
 from hivetone.classifying.deciding import decided
 from hivetone.classifying.formats import WRITERS, check_unedited, row_dicts, writing
 from hivetone.classifying.journal import journal_beside
@@ -22,6 +21,7 @@ from hivetone.classifying.results import Classified, Scorer
 from hivetone.classifying.scanning import scan
 from hivetone.classifying.shortlist import Shortlist
 from hivetone.classifying.worker_pitch import check_worker_hz
+from hivetone.defaults import FORMATS, REVIEW_CLIPS
 from hivetone.errors import InputError, setting
 from hivetone.files import real_path
 from hivetone.model.file import STARTER, load_model

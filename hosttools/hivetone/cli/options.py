@@ -37,6 +37,12 @@ worker_hz_option = click.option(
     help="The workers' wingbeat in Hz.  [default: measured from the audio]",
 )
 
+clock_zone_option = click.option(
+    "--clock-zone",
+    metavar="ZONE",
+    help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
+)
+
 group_by_option = click.option(
     "--group-by",
     metavar="COLUMN",

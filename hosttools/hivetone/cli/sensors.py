@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from hivetone.cli.output import Lines, print_json, showing_progress
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.progress import Progress
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ wait_option = click.option(
     "--wait",
     "wait_s",
     type=click.FloatRange(0, 24 * 60),
-    default=16,
+    default=SLEEPER_WAIT_S // 60,
     show_default=True,
     metavar="MINUTES",
     callback=lambda context, option, minutes: minutes * 60,

@@ -11,10 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from hivetone.audio.reading import Span, duration_of
 from hivetone.dataset.class_names import UNSURE
+from hivetone.resources import cache_folder
 
 
 class Answer(NamedTuple):
@@ -99,8 +98,7 @@ def _file_hash(path: Path) -> str:
 
 
 def _receipt(digest: str) -> Path:
-    cache = Path(os.environ.get("HIVETONE_CACHE") or platformdirs.user_cache_path("hivetone"))
-    return cache / "receipts" / digest[:32]
+    return cache_folder() / "receipts" / digest[:32]
 
 
 def _remember(digest: str) -> None:

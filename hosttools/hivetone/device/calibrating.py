@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, quantiles
 
-from hivetone.device.defaults import CALIBRATION_S
+from hivetone.defaults import CALIBRATION_S, SLEEPER_WAIT_S
 from hivetone.device.status import fault_names, read_report
 from hivetone.errors import HivetoneError, InputError
 from hivetone.files import check_output, write_output
@@ -15,7 +15,6 @@ from hivetone.formats.messages import Checksums, Message, MicFault, Status
 from hivetone.formats.records import utc_text
 from hivetone.formats.settings import Calibration, Key
 from hivetone.link.connection import Connection, connect
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import put_value
 from hivetone.model.classes import STANDARD
 from hivetone.paths import StrPath, optional_path

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.device.status import read_report
 from hivetone.device.uploading import UplinkReport, check_uplink, upload_now
 from hivetone.errors import HivetoneError
@@ -11,7 +12,6 @@ from hivetone.formats.settings import (
 )
 from hivetone.link.connection import connect
 from hivetone.link.networks import NetworkChanges, store_network
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import get_value, put_value
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result

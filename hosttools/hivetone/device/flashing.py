@@ -9,6 +9,7 @@ from typing import Any, Final
 from serial.tools import list_ports
 
 from hivetone.codegen.project import open_project
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.device.bundles import BundleLabel, bundle_of, names_a_bundle, read_bundle
 from hivetone.device.esptool import write_flash
 from hivetone.device.platformio import Build, build
@@ -16,7 +17,7 @@ from hivetone.errors import HivetoneError, InputError
 from hivetone.formats.messages import Hello
 from hivetone.link.connection import connect
 from hivetone.link.fleet import Attempt, on_each
-from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
+from hivetone.link.ports import close_port, find_port, open_port
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from hivetone.device.defaults import MIC_TEST_S
+from hivetone.defaults import MIC_TEST_S, SLEEPER_WAIT_S
 from hivetone.errors import InputError
 from hivetone.formats.messages import Message, Meter, MicFault, Run, Slot
 from hivetone.link.connection import Connection, connect
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FULL_SCALE
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
+from hivetone.defaults import LOG_FILE, SLEEPER_WAIT_S
 from hivetone.device.status import read_report
 from hivetone.files import locked
 from hivetone.formats.records import Record, RecordKind, TimeQuality
 from hivetone.link.connection import Connection, connect
 from hivetone.link.fleet import Attempt, on_each
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.link.storage import records_backwards
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
@@ -25,8 +25,6 @@ from hivetone.season.logs.columns import plain_name
 from hivetone.season.logs.merging import REPAIRED
 from hivetone.season.summary import summarise
 from hivetone.season.times import corrected
-
-DEFAULT_LOG = "log.csv"
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class _Fetched:
 
 
 def pull(
-    output: StrPath = DEFAULT_LOG,
+    output: StrPath = LOG_FILE,
     port: str | None = None,
     *,
     wait_s: float = SLEEPER_WAIT_S,

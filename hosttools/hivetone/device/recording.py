@@ -17,6 +17,7 @@ from hivetone.audio.samples import Samples, unpack_samples
 from hivetone.dataset.class_names import UNSURE, Vocabulary
 from hivetone.dataset.labels import LABELS_FILE, load_labelled
 from hivetone.dataset.taps import TAPS_FILE, Tap, append_taps
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.errors import HivetoneError, InputError
 from hivetone.files import check_folder, check_output, locked, replacing
 from hivetone.formats.messages import (
@@ -27,7 +28,6 @@ from hivetone.formats.messages import (
     TakeMark,
 )
 from hivetone.link.connection import Connection, DeviceForgot, connect
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.classes import STANDARD
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from hivetone import __version__
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.device.microphone import mic_test
 from hivetone.device.status import read_status
 from hivetone.device.uploading import read_uplink, upload_now
@@ -18,7 +19,7 @@ from hivetone.files import check_output, write_output
 from hivetone.formats.messages import LONGEST_NAP_MS, FlashTest, Message, Nap, NapReport
 from hivetone.formats.settings import LARGEST_DRIFT_PPM
 from hivetone.link.connection import REPLY_LATENCY_S, Connection, connect
-from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
+from hivetone.link.ports import close_port, find_port, open_port
 from hivetone.paths import StrPath, optional_path
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result, plain_fields

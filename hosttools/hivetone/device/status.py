@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.device.crashes import Crash, fetch_crash
 from hivetone.device.uploading import UplinkReport, read_uplink
 from hivetone.formats.headlines import headline
@@ -11,7 +12,6 @@ from hivetone.formats.settings import LOW_BATTERY_MV, NO_BATTERY_MV, Settings
 from hivetone.formats.states import Verdict
 from hivetone.link.connection import Connection, connect
 from hivetone.link.models import running_model
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.classes import STANDARD
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result

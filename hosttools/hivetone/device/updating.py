@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.errors import HivetoneError, InputError
 from hivetone.formats.models import ModelAnswer, ModelInfo
 from hivetone.link.connection import connect
 from hivetone.link.models import running_model, transfer_model
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.binary import front_end_id, to_binary, wingbeat_id
 from hivetone.model.file import Model, load_model
 from hivetone.model.readiness import caution_of, check_usable

@@ -16,15 +16,16 @@ import numpy as np
 from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import UnusableAudio, probe, read_clips
 from hivetone.audio.samples import Samples, to_samples
+from hivetone.classifying.worker_pitch import check_worker_hz
 from hivetone.codegen.project import open_project
 from hivetone.codegen.source_hash import source_hash
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.device.comparing import Agreement, ClipComparer
 from hivetone.device.resources import ResourceLimits, ResourceUse
-from hivetone.errors import Cancelled, HivetoneError, InputError, setting
+from hivetone.errors import Cancelled, HivetoneError
 from hivetone.formats.messages import Checksums, Hello, Message, Resources
 from hivetone.link.clips import DeviceClip, classify_on_device
 from hivetone.link.connection import Connection, connect
-from hivetone.link.ports import SLEEPER_WAIT_S
 from hivetone.model.definition import FULL_SCALE, FrontEnd
 from hivetone.model.file import Model
 from hivetone.model.frontend import Extractor
@@ -186,13 +187,11 @@ def verify(
 
 
 def _worker_hz(model: Model, plan: _Plan, given: float | None, progress: Progress) -> float | None:
-    if given is not None and not PITCHES_HZ[0] <= given <= PITCHES_HZ[-1]:
-        raise InputError(
-            f"The workers' pitch must lie from {PITCHES_HZ[0]:.0f} to {PITCHES_HZ[-1]:.0f} Hz, "
-            f"and is {given:g} {setting('worker_hz')}."
-        )
-    if given is not None or not model.uses_wingbeat:
-        return given if model.uses_wingbeat else None
+    check_worker_hz(given)
+    if not model.uses_wingbeat:
+        return None
+    if given is not None:
+        return given
     extractor, heard = Extractor.of(model), np.zeros(len(PITCHES_HZ))
     for _, samples in _clips(_spread(plan, _CLIPS_FOR_THE_PITCH), model.front_end, None, []):
         progress.advance("Measuring the workers' pitch")

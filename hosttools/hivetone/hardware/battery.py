@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Final
 
+from hivetone.defaults import CAPACITY_MAH
 from hivetone.errors import InputError
 from hivetone.formats.settings import HOST_LOOK_MS, SHORTEST_BURST_S, Settings
 from hivetone.formats.states import (
@@ -19,7 +20,7 @@ from hivetone.formats.uplinks import ADVERTISE_MS, ADVERTS_EVERY_S, UPLOADS_A_DA
 from hivetone.hardware.wiring import Hardware
 from hivetone.results import Result
 
-DEFAULT_CAPACITY_MAH: Final = 2000.0
+DEFAULT_CAPACITY_MAH: Final = CAPACITY_MAH
 MAX_CAPACITY_MAH: Final = 1e6
 SELF_DISCHARGE_A_MONTH: Final = 0.03
 """Of the capacity. An assumption for a lithium-ion cell with its protection circuit, in summer."""

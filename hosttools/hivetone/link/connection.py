@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
+from hivetone.defaults import SLEEPER_WAIT_S
 from hivetone.errors import HivetoneError, setting
 from hivetone.formats.layout import Layout
 from hivetone.formats.messages import (
@@ -26,7 +27,7 @@ from hivetone.formats.messages import (
 from hivetone.formats.records import TimeQuality, utc_text
 from hivetone.link.first_protocol import FIRST_PROTOCOL, upgraded
 from hivetone.link.framing import Link, LinkError, PortLost, Reply, frame_bytes
-from hivetone.link.ports import SLEEPER_WAIT_S, close_port, find_port, open_port
+from hivetone.link.ports import close_port, find_port, open_port
 from hivetone.progress import QUIET, Progress
 
 FAST_BAUDS = (460_800, 230_400)

@@ -13,9 +13,6 @@ from hivetone.errors import HivetoneError, InputError, setting
 from hivetone.formats.messages import START_BAUD
 from hivetone.progress import QUIET, Progress
 
-SLEEPER_WAIT_S = 16 * 60
-"""A sleeping sensor looks for a host at least every 15 minutes, by a clock that may run slow."""
-
 # Espressif's own USB, a XIAO that runs an Arduino sketch, and the bridges of Silicon Labs, WCH and
 # FTDI.
 _SENSOR_VENDORS = frozenset({0x303A, 0x2886, 0x10C4, 0x1A86, 0x0403})

@@ -6,6 +6,7 @@ import click
 from hivetone.cli.output import PATH, json_option, print_json, print_table
 from hivetone.cli.schedules import schedule_options, schedule_text
 from hivetone.cli.uplinks import UPLINK
+from hivetone.defaults import CAPACITY_MAH
 
 
 @click.command("battery")
@@ -19,7 +20,11 @@ from hivetone.cli.uplinks import UPLINK
     help="Take the board, microphone, uplink and wiring from a generated project.",
 )
 @click.option(
-    "--capacity-mah", type=float, default=2000, show_default=True, help="The cell's capacity."
+    "--capacity-mah",
+    type=float,
+    default=CAPACITY_MAH,
+    show_default=True,
+    help="The cell's capacity.",
 )
 @schedule_options
 @json_option

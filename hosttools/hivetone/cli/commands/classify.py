@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from hivetone.classifying import FORMATS, REVIEW_CLIPS
-from hivetone.cli.options import audio_argument
+from hivetone.cli.options import audio_argument, clock_zone_option, worker_hz_option
 from hivetone.cli.output import PATH, counted, json_option, print_json, showing_progress
+from hivetone.defaults import FORMATS, REVIEW_CLIPS
 
 
 @click.command("classify")
@@ -45,14 +45,8 @@ from hivetone.cli.output import PATH, counted, json_option, print_json, showing_
     metavar="ZONE",
     help="The hive's time zone, such as Europe/Berlin or UTC-3.",
 )
-@click.option(
-    "--clock-zone",
-    metavar="ZONE",
-    help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
-)
-@click.option(
-    "--worker-hz", type=float, metavar="N", help="The workers' pitch.  [default: measured]"
-)
+@clock_zone_option
+@worker_hz_option
 @click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Cores to use.  [default: all]"
 )

@@ -6,6 +6,7 @@ import click
 from hivetone.cli.options import data_argument, group_by_option, label_option
 from hivetone.cli.output import PATH, json_option, print_json, print_table, showing_progress
 from hivetone.cli.scores import print_warning
+from hivetone.defaults import STUDY_SEEDS
 from hivetone.reports.tables import shared_audio_warning
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @click.option(
     "--seeds",
     type=int,
-    default=5,
+    default=STUDY_SEEDS,
     show_default=True,
     help="How many times to split and train. Each trains 25 networks.",
 )

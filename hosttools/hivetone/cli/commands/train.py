@@ -3,9 +3,16 @@ from typing import Any
 
 import click
 
-from hivetone.cli.options import data_argument, group_by_option, label_option, worker_hz_option
+from hivetone.cli.options import (
+    clock_zone_option,
+    data_argument,
+    group_by_option,
+    label_option,
+    worker_hz_option,
+)
 from hivetone.cli.output import PATH, json_option, print_json, showing_progress
 from hivetone.cli.scores import print_held_out, print_verdict
+from hivetone.defaults import RECIPE
 
 
 @click.command("train")
@@ -14,7 +21,7 @@ from hivetone.cli.scores import print_held_out, print_verdict
 @click.option(
     "--recipe",
     metavar="field|paper|FILE.toml",
-    default="field",
+    default=RECIPE,
     show_default=True,
     help="`paper` is the published method, which calls every strange sound a drone.",
 )
@@ -30,11 +37,7 @@ from hivetone.cli.scores import print_held_out, print_verdict
     metavar="ZONE",
     help="The hive's time zone, such as Europe/Berlin, by which mornings are found.",
 )
-@click.option(
-    "--clock-zone",
-    metavar="ZONE",
-    help="The zone of the recorder's clock, where its files give none.  [default: --timezone]",
-)
+@clock_zone_option
 @worker_hz_option
 @click.option("--alpha", type=float, metavar="X", help="Fix the LASSO's penalty, in place of BIC.")
 @click.option("--features", type=int, metavar="N", help="Keep exactly the N strongest features.")

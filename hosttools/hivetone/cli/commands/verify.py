@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hivetone.cli.agreement import print_verification, verdict
-from hivetone.cli.options import audio_argument
+from hivetone.cli.options import audio_argument, worker_hz_option
 from hivetone.cli.output import PATH, Lines, json_option, print_json, showing_progress
 from hivetone.cli.sensors import ports_option, print_attempts, wait_option
 from hivetone.errors import HivetoneError
@@ -41,9 +41,7 @@ class _Verify(click.Command):
 @click.option(
     "--peak-dbfs", type=click.FloatRange(-140, 0), help="First scale each clip to this peak."
 )
-@click.option(
-    "--worker-hz", type=float, metavar="N", help="The workers' pitch.  [default: from the audio]"
-)
+@worker_hz_option
 @click.option("--max-cycles", type=_COUNT, metavar="N", help="Fail if a second takes more.")
 @click.option("--max-ms", type=_COUNT, metavar="MS", help="The same in time.  [default: 1000]")
 @click.option("--min-stack-free", type=_COUNT, metavar="BYTES", help="Fail if less stays free.")

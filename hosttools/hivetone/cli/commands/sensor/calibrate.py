@@ -5,7 +5,7 @@ import click
 
 from hivetone.cli.output import PATH, json_option
 from hivetone.cli.sensors import ports_option, run_on_sensors, wait_option
-from hivetone.device.defaults import CALIBRATION_S
+from hivetone.defaults import CALIBRATION_S
 
 if TYPE_CHECKING:
     from hivetone.device.calibrating import Calibrated

@@ -4,7 +4,7 @@ import click
 
 from hivetone.cli.output import Lines, json_option, print_json, print_table
 from hivetone.cli.sensors import port_option, wait_option
-from hivetone.device.defaults import MIC_TEST_S
+from hivetone.defaults import MIC_TEST_S
 
 _BAR_WIDTH = 50
 

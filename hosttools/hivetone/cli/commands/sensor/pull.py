@@ -5,6 +5,7 @@ import click
 
 from hivetone.cli.output import PATH, Lines, counted, json_option
 from hivetone.cli.sensors import ports_option, print_attempts, run_on_sensors, wait_option
+from hivetone.defaults import LOG_FILE
 
 if TYPE_CHECKING:
     from hivetone.device.pulling import Pulled
@@ -29,28 +30,31 @@ def _state(result: "Pulled") -> str:
 
 
 @click.command("pull")
-@click.option("-o", "--output", type=PATH, help="The CSV to add to.  [default: log.csv]")
+@click.option(
+    "-o", "--output", type=PATH, default=LOG_FILE, show_default=True, help="The CSV to add to."
+)
 @ports_option
 @wait_option
 @json_option
-def command(output: Path | None, ports: tuple[str, ...], wait_s: float, as_json: bool) -> None:
+def command(output: Path, ports: tuple[str, ...], wait_s: float, as_json: bool) -> None:
     """Add a sensor's new records to a CSV file, and say how its hive stands.
 
     Nothing is doubled when this is repeated, and nothing is erased from the sensor.
     """
-    from hivetone.device.pulling import DEFAULT_LOG, Pulled, pull, pull_several
+    from hivetone.device.pulling import Pulled, pull, pull_several
 
-    file = output or DEFAULT_LOG
     if len(ports) <= 1:
         run_on_sensors(
             ports,
-            lambda port, progress: pull(file, port, wait_s=wait_s, progress=progress),
+            lambda port, progress: pull(output, port, wait_s=wait_s, progress=progress),
             as_json,
             lambda result: f"{_added(result)}\n{_state(result)}",
             Pulled.to_json,
         )
         return
-    attempts = pull_several(file, ports, wait_s=wait_s, progress_of=lambda port: Lines(f"{port}: "))
+    attempts = pull_several(
+        output, ports, wait_s=wait_s, progress_of=lambda port: Lines(f"{port}: ")
+    )
     try:
         print_attempts(attempts, as_json, _added, Pulled.to_json)
     finally:
