@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -218,6 +218,28 @@ def append_rows(
             ).writerow(cells)
         with replacing(path) as scratch:
             scratch.write_bytes((text + added.getvalue()).encode(encoding, "backslashreplace"))
+
+
+def remove_rows(
+    path: Path,
+    is_unwanted: Callable[[Table, Row], bool],
+    columns: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+) -> None:
+    """Take some rows out of a file. All its other bytes stay."""
+    with locked(path):
+        table = read_table(path, columns, aliases)
+        text, encoding = read_text_to_rewrite(path)
+        lines = io.StringIO(text, newline="").readlines()
+        for row in reversed([row for row in table.rows if is_unwanted(table, row)]):
+            # A quoted cell can hold line breaks, so the parser says where the row ends.
+            reader = csv.reader(
+                lines[row.line - 1 :], delimiter=table.separator, skipinitialspace=True
+            )
+            next(reader)
+            del lines[row.line - 1 : row.line - 1 + reader.line_num]
+        with replacing(path) as scratch:
+            scratch.write_bytes("".join(lines).encode(encoding))
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

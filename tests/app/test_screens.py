@@ -193,7 +193,13 @@ def test_taps_on_a_video_are_saved_at_the_videos_time(user, own, tmp_path):
     user.driver.execute_script("video.currentTime = 2.5")
     user.presses("Drone")
     user.sees("1 tap saved")
+    user.driver.execute_script("video.currentTime = 1.25")
+    user.presses("Drone")
+    user.sees("2 taps saved")
     user.checks_layout()
+    user.presses("0:01 \N{MULTIPLICATION SIGN}")
+    user.sees("1 tap saved")
+    assert user.driver.switch_to.active_element.text == "Drone"
     (tap,) = rows(own.folder / "recordings/taps.csv")
     assert (tap["file"], float(tap["tap_s"])) == (film.name, 2.5)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hivetone.dataset.labels import load_labelled
-from hivetone.dataset.taps import Tap, add_tap, read_taps
+from hivetone.dataset.taps import Tap, add_tap, read_taps, remove_tap
 from hivetone.errors import InputError
 from tests.support.recordings import record
 
@@ -22,12 +22,35 @@ def test_a_table_from_a_spreadsheet_finds_its_files_in_the_data(tmp_path):
     assert read_taps(table, tmp_path / "day") == [Tap(path, "drone", 5.5)]
 
 
+@pytest.mark.parametrize("name", ["a.wav", "day/noon/a.wav", "Day\\noon\\A.WAV"])
+def test_a_table_that_was_moved_finds_the_one_recording_whose_path_ends_so(tmp_path, name):
+    day = tmp_path / "bees" / "day"
+    path, table = record(day / "noon" / "a.wav"), tmp_path / "taps.csv"
+    record(day / "noon" / "ba.wav")
+    table.write_text(f"file,label,tap_s\n{name},drone,1\n", encoding="utf-8")
+    assert read_taps(table, day) == [Tap(path, "drone", 1)]
+    record(tmp_path / "other" / "bees" / "day" / "noon" / "a.wav")
+    with pytest.raises(InputError, match="row 2"):
+        read_taps(table, [day, tmp_path / "other"])
+
+
+def test_taking_a_tap_back_leaves_every_other_byte(tmp_path):
+    path, table = record(tmp_path / "a.wav", 5), tmp_path / "taps.csv"
+    record(tmp_path / "b.wav", 5)
+    before = "\ufeffMay\r\nfile;label;tap_s;note\r\nb.wav;drone;2,5;\r\n\r\n"
+    after = "a.wav;drone;3;ü"
+    table.write_bytes(f'{before}a.wav;drone;2,5;"two\nlines"\r\n{after}'.encode())
+    remove_tap(table, path, 2.5)
+    assert table.read_bytes().decode() == before + after
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
         ("a.wav,drone,60", "row 2 is at 60 s, and a.wav lasts 5 s"),
         ("a.wav,drone,-1", "row 2 is at -1 s"),
         ("a.wav,drone,", "row 2.*a number is needed"),
+        ("a.wav,drone,0:03", "row 2.*could be minutes and seconds.*0:00:03"),
         ("a.wav,hornet,1", "row 2.*'hornet' is none of"),
         ("b.wav,drone,1", "row 2: there is no file"),
     ],

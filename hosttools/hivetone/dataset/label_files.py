@@ -119,6 +119,11 @@ def may_hold_labels(path: Path, vocabulary: Vocabulary) -> bool:
 def seconds_in(table: Table, row: Row, column: str) -> float:
     if clock := _CLOCK.fullmatch(row.cells[column]):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    if re.fullmatch(r"\d\d?:[0-5]\d", cell := row.cells[column]):
+        raise InputError(
+            f"{table.where(row)}: {column} is {cell!r}, which could be minutes and seconds, or "
+            f"hours and minutes. Give seconds from the file's start, or write it as 0:{cell:0>5}."
+        )
     return table.number(row, column)
 
 

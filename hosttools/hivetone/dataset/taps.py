@@ -11,13 +11,13 @@ from pathlib import Path
 from hivetone.audio.finding import find_audio
 from hivetone.audio.reading import duration_of
 from hivetone.dataset.class_names import UNSURE, Vocabulary
-from hivetone.dataset.file_names import FileFinder
+from hivetone.dataset.file_names import FileFinder, folded
 from hivetone.dataset.headings import NAME_ALIASES
 from hivetone.dataset.label_files import seconds_in
 from hivetone.errors import InputError
 from hivetone.model.classes import STANDARD, Classes
 from hivetone.paths import StrPath, StrPaths, as_paths
-from hivetone.tables import append_rows, read_table
+from hivetone.tables import Row, Table, append_rows, read_table, remove_rows
 
 TAPS_FILE = "taps.csv"
 COLUMNS = ("file", "label", "tap_s")
@@ -46,8 +46,9 @@ def read_taps(
 ) -> list[Tap]:
     """Return each tap once, in order of file and time, without those marked `unsure`.
 
-    A file is looked for from the table's folder, and then from the folders of `data`. Its path is
-    spelled as `find_audio(data)` spells it, if it is one of those.
+    A file is looked for from the table's folder, then from the folders of `data`, and then as the
+    one recording in `data` whose path ends so. Its path is spelled as `find_audio(data)` spells
+    it, if it is one of those.
     """
     found = read_table(Path(table), COLUMNS, _ALIASES)
     vocabulary = Vocabulary(labels, classes)
@@ -62,6 +63,10 @@ def read_taps(
         for finder in finders:
             with suppress(InputError):
                 return finder.find(name, where)
+        ending = "/" + folded(name.replace("\\", "/")).lstrip("./")
+        matches = [path for path in spelled if folded(path.as_posix()).endswith(ending)]
+        if len(matches) == 1:
+            return matches[0]
         return finders[0].find(name, where)
 
     taps = set()
@@ -87,6 +92,19 @@ def add_tap(table: StrPath, recording: StrPath, tap_s: float, label: str = "dron
     _check_time(tap, duration_of(tap.path), "A tap")
     append_taps(Path(table), [tap])
     return tap
+
+
+def remove_tap(table: StrPath, recording: StrPath, tap_s: float) -> None:
+    """Take back a tap that `add_tap` noted."""
+    path = Path(table)
+    files = FileFinder(path.parent)
+
+    def is_that_tap(found: Table, row: Row) -> bool:
+        return seconds_in(found, row, "tap_s") == tap_s and files.find(
+            row.cells["file"], found.where(row)
+        ).samefile(recording)
+
+    remove_rows(path, is_that_tap, COLUMNS, _ALIASES)
 
 
 def append_taps(table: Path, taps: list[Tap]) -> None:

@@ -19,7 +19,7 @@ from hivetone.audio.reading import probe
 from hivetone.classifying.answers import PAGE, read_answers, save_answers
 from hivetone.classifying.classify import classify
 from hivetone.dataset.labels import load_labelled
-from hivetone.dataset.taps import TAPS_FILE, Tap, add_tap, read_taps
+from hivetone.dataset.taps import TAPS_FILE, Tap, add_tap, read_taps, remove_tap
 from hivetone.device.recording import record
 from hivetone.errors import HivetoneError, InputError
 from hivetone.model.file import STARTER, STARTER_FILE, load_model, save_model
@@ -181,7 +181,11 @@ def tap_video(name: str) -> ResponseReturnValue:
     tap_s = request.form.get("tap_s", type=float)
     if tap_s is None:
         abort(400, "A tap needs the time in the video. Turn JavaScript on, and play the video.")
-    add_tap(workspace().path(_RECORDINGS, TAPS_FILE), _existing(_RECORDINGS, name), tap_s)
+    table, path = workspace().path(_RECORDINGS, TAPS_FILE), _existing(_RECORDINGS, name)
+    if "remove" in request.form:
+        remove_tap(table, path, tap_s)
+        return back(".index")
+    add_tap(table, path, tap_s)
     return "", 204
 
 

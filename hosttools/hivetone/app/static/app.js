@@ -75,7 +75,7 @@ async function send(form, submitter) {
   const isTap = "tap" in form.dataset;
   if (form.ariaBusy) return;
   if (!isTap) form.ariaBusy = "true";
-  if (form.elements.tap_s) form.elements.tap_s.value = video.currentTime;
+  if (isTap && form.elements.tap_s) form.elements.tap_s.value = video.currentTime;
   try {
     const reply = await fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
     const text = await reply.text();
@@ -107,7 +107,9 @@ if (video) {
   if (video.error) sayUnplayable();
   video.addEventListener("error", sayUnplayable);
   // The space bar presses the button that has the focus, and would otherwise pause the video.
-  video.addEventListener("play", () => document.querySelector("button.big").focus());
+  const focusOnDrone = () => document.querySelector("button.big").focus({ preventScroll: true });
+  video.addEventListener("play", focusOnDrone);
+  document.addEventListener("submit", focusOnDrone);
 }
 
 if (document.querySelector("[data-live]")) setTimeout(keepCurrent, BUSY_MS);
