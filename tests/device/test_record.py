@@ -183,7 +183,7 @@ def test_a_full_disk_is_explained(bench, project, tmp_path, monkeypatch):
 def test_the_space_bar_taps_and_q_stops(project, tmp_path):
     keyboard, terminal = os.openpty()
     with hivetone.simulate(project) as sensor:
-        options = ["-o", tmp_path, "--taps", "--seconds", "600", "--port", sensor.url]
+        options = ["-o", tmp_path, "--taps", "--port", sensor.url]
         command = [sys.executable, "-m", "hivetone", "sensor", "record", *options]
         with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE) as process:
             for line in process.stderr:

@@ -1,3 +1,4 @@
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from hivetone.cli.sensors import port_option, wait_option
 
 @click.command("record")
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="Where to add them.")
-@click.option("--seconds", type=int, help="How much to keep.  [default: one minute]")
+@click.option(
+    "--seconds",
+    type=int,
+    help="How much to keep.  [default: a minute; with --taps at a terminal, until Q is pressed]",
+)
 @click.option(
     "--taps", is_flag=True, help="Note each press of the space bar as a drone, in DIR/taps.csv."
 )
@@ -35,8 +40,10 @@ def command(
 
     To teach a model by eye, record a morning, and then an afternoon with --taps.
     """
-    from hivetone.device.recording import SECONDS_PER_FILE, RecordingControls, record
+    from hivetone.device.recording import LONGEST_S, SECONDS_PER_FILE, RecordingControls, record
 
+    if seconds is None:
+        seconds = LONGEST_S if taps and sys.stdin.isatty() else SECONDS_PER_FILE
     controls = RecordingControls()
     with showing_progress() as progress:
 
@@ -53,7 +60,7 @@ def command(
             result = record(
                 output,
                 label,
-                seconds=SECONDS_PER_FILE if seconds is None else seconds,
+                seconds=seconds,
                 classes=classes,
                 controls=controls if taps else None,
                 port=port,
