@@ -29,6 +29,7 @@ _REWORDED = {
     r"Give the hive's time zone[^.]*\.": "Check this computer's time zone and the files' names.",
     r"run `hivetone sensor configure` and have it trust this clock": "use “Read again” and say Yes",
     r"Give a serial port, or [^.]*\.": "Unplug the sensor, and plug it in again.",
+    r", or set HTTPS_PROXY,": "",
     r", or name a project's folder": "",
     r"Give the file as `hivetone train` wrote it": "Put back a copy of the file",
 }

@@ -43,10 +43,11 @@ _ADVICE: Final[Advice] = (
     ),
     (
         r"pip could not install ESP-IDF's Python packages",
-        "pip could not install ESP-IDF's Python packages. Check the network, and build again.",
+        "Some of the build's tools could not be downloaded. Check the network, and try again.",
     ),
     (
         r"No module named 'intelhex'",
+        # Only a PlatformIO that the user has installed can lack it.
         "PlatformIO's esptool lacks the package intelhex. Run `PYTHON -m pip install intelhex`, "
         "with the Python executable that `pio system info` names, and try again.",
     ),
@@ -112,11 +113,13 @@ def _tool_folders(project: Path) -> dict[str, str]:
         raise InputError(f"PlatformIO cannot read the options in {project}: {error}") from None
     for variable, folder in folders.items():
         if unsafe := _UNSAFE_IN_A_PATH.search(folder.resolve().as_posix()):
-            example = "C:\\pio" if os.name == "nt" else "/opt/pio"
+            remedy = f"Set the environment variable {variable} to a folder with a plain name."
+            if os.name == "nt" and folder == Path.home() / ".platformio":
+                # PlatformIO prefers that folder where it exists.
+                remedy = f"Create the folder {Path.home().drive}\\.platformio, and try again."
             raise InputError(
                 f"ESP-IDF cannot build with its tools in {folder.resolve()}, because the path "
-                f"holds {unsafe[0]!r}. Set the environment variable {variable} to a folder with "
-                f"a plain name, such as {example}."
+                f"holds {unsafe[0]!r}. {remedy}"
             )
     return {variable: str(folder.resolve()) for variable, folder in folders.items()}
 
