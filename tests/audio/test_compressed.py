@@ -90,6 +90,7 @@ def test_a_bad_ending_costs_only_the_end(tmp_path, suffix, cut, ending):
     found = clips(path)
     assert len(found) in ((10, 11) if cut else (12,))
     assert np.array_equal(found[:10], expected[:10])
+    assert "not sound" not in probe(path).fault
 
 
 @pytest.mark.parametrize("stated_s", [0, 5, 25, 100_000])
@@ -115,6 +116,16 @@ def test_damage_in_the_middle_moves_no_other_second(tmp_path, suffix):
     assert 1 <= len(recording.damaged) <= 4
     assert not found[recording.damaged].any()
     assert np.abs(found - expected)[[0, 1, 2, 10, 11]].max() < 1e-6
+
+
+@pytest.mark.parametrize("filler", ["zeros", "stale"])
+def test_a_hole_in_an_mp3_is_named(tmp_path, filler):
+    path = record(tmp_path / "a.mp3", samples=SOUND)
+    content = bytearray(path.read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + 8192] = ENDINGS[filler][:8192]
+    path.write_bytes(content)
+    assert "not sound at 6 s" in probe(path).fault
 
 
 def test_a_second_that_has_lost_a_quarter_of_its_sound_counts_as_damaged(tmp_path):

@@ -4,6 +4,7 @@ The length in such a file's header may be missing, a guess, or wrong after a pow
 not trusted: the length is where the last sound frame ends.
 """
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -32,6 +33,8 @@ _FAR_S = 10
 """Going through this much sound takes longer than a jump over it."""
 # Before damage, FFmpeg hands out the last frames of a FLAC in one packet without a time.
 _LAST_FRAMES_S = 3
+_LARGEST_MP3_FRAME = 2881
+"""In bytes. FFmpeg hands out what it skipped together with the next frame, as a larger packet."""
 
 
 class _Timeline:
@@ -175,7 +178,10 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         as_stated = replace(info, frames=round(stated_s * info.rate))
         if is_flac and stated_s > _FAR_S and _ends_at(path, as_stated.frames):
             return as_stated
+        hole_s = math.inf
         for packet in packets:
+            if packet.size > _LARGEST_MP3_FRAME and container.format.name == "mp3":
+                hole_s = min(hole_s, timeline.end_s)
             time_s = None if packet.pts is None else packet.pts * tick_s
             # FLAC numbers its frames, which gives away those that an older file left on the card.
             is_near_end = is_flac and stated_s and abs(stated_s - timeline.end_s) < _LAST_FRAMES_S
@@ -195,6 +201,12 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
         else:
             length = _decoded_length(path, info)
     info = replace(info, frames=length)
+    if hole_s < info.duration_s - 1:
+        fault = (
+            f"has bytes that are not sound at {hole_s:.0f} s. If sound was lost there, all later "
+            "seconds get too early a time, because an MP3 holds no timestamps."
+        )
+        return replace(info, fault=fault)
     # Other formats state a guess.
     if is_flac and stated_s and abs(stated_s - info.duration_s) >= 1:
         fault = f"holds {info.seconds} s, and its header says {stated_s:.0f} s. All of it is read."
