@@ -156,6 +156,28 @@ def test_a_wrong_visit_is_outvoted_although_reset_is_pressed_at_each(error_s):
     assert max(error for error, _ in found) < 2.5
 
 
+@pytest.mark.parametrize("error_s", [6 * HOUR_S, -6 * HOUR_S])
+@pytest.mark.parametrize("wrong", range(4))
+def test_with_reset_at_each_visit_hours_of_error_never_look_sure(wrong, error_s):
+    errors_s = [error_s * (number == wrong) for number in range(5)]
+    found = errors_h(*gullible_log([12, 5, 14, 10], errors_s, 1.018, resets=True))
+    sure = (TimeQuality.GOOD, TimeQuality.CORRECTED)
+    assert max(error for error, quality in found if quality in sure) < 2.5
+
+
+def test_a_pull_looks_back_far_enough_to_outvote_a_visit_with_reset(bench, line, tmp_path):
+    file = tmp_path / "log.csv"
+    for wrong_s in (0, 4.5 * HOUR_S, 0, 0):
+        line.board.change(plugged_in=False)
+        bench.sleep(6 * DAY_S)
+        line.reboot()
+        result = visit(bench, line, file, 0, wrong_s)
+    contacts = [each for each in records_in(file) if each.kind == RecordKind.CLOCK_SET]
+    offsets_s = [(each.time_s - START_S + DAY_S / 2) % DAY_S - DAY_S / 2 for each in contacts]
+    assert max(map(abs, offsets_s)) < 2 * HOUR_S
+    assert result["bursts"] < result["new_records"]
+
+
 def test_a_confirmed_time_outweighs_the_one_before():
     # Left to the vote, the first two visits would win: their pace is nearer to a perfect clock's.
     records, true_times = gullible_log([10, 10], [0, -6 * HOUR_S, 0], 1.025)

@@ -18,7 +18,7 @@ from hivetone.link.storage import records_backwards
 from hivetone.paths import StrPath
 from hivetone.progress import QUIET, Progress
 from hivetone.results import Result
-from hivetone.season.contacts import is_contradicted
+from hivetone.season.contacts import disputed_fit, needs_earlier_records
 from hivetone.season.hive_names import former_names, hive_of
 from hivetone.season.logs import LogFile, log_frame
 from hivetone.season.logs.columns import plain_name
@@ -34,7 +34,7 @@ class Pulled(Result):
     file: Path
     new_records: int
     bursts: int
-    """Records of listening that were fetched, which is usually those since the last pull."""
+    """Records of listening that the file lacked."""
     times: dict[str, int]
     """How many of those have a time of each quality."""
     battery_mv: int | None
@@ -86,7 +86,8 @@ def _fetch(log: LogFile, port: str | None, wait_s: float, progress: Progress) ->
         report = read_report(connection)
         former = former_names(connection)
         start, end = report.status.log_start, report.status.log_end
-        stored = _lacking(connection, start, end, _held(log.rows, sensor), progress)
+        held = _held(log.rows, sensor)
+        stored = _lacking(connection, start, end, held, progress)
     records = corrected(stored)
     hive, apiary = report.settings.hive, report.settings.apiary
     names = [plain_name(hive_of(record.sequence, former, hive)) for record in records]
@@ -103,10 +104,12 @@ def _fetch(log: LogFile, port: str | None, wait_s: float, progress: Progress) ->
     rows = rows.with_columns(
         (pl.col("kind") == "clock_set").cum_max().or_(start == 0).alias(REPAIRED)
     )
+    old = set(held.select("sequence", "boot", "clock_s").rows())
     times = Counter(
         TimeQuality(record.time_quality).name.lower()
         for record in records
         if record.kind == RecordKind.LISTENED
+        and (record.sequence, record.boot, record.clock_s) not in old
     )
     battery_mv = report.status.battery_mv or None
     return _Fetched(rows, Pulled(sensor, hive, log.path, 0, times.total(), dict(times), battery_mv))
@@ -157,10 +160,11 @@ def _lacking(
             record.sequence < first
             and (record.sequence, record.boot, record.clock_s, record.time_s) in known
         ):
-            if not is_contradicted(records[::-1]):
+            if disputed_fit(records[::-1]):
+                # The whole log is needed to tell which contact had the wrong time.
+                known.clear()
+            elif not needs_earlier_records(records[::-1]):
                 break
-            # The whole log is needed to tell which contact had the wrong time.
-            known.clear()
     return records[::-1]
 
 

@@ -7,6 +7,7 @@ Where the contacts disagree, the line that explains most of the visits wins.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from statistics import fmean
 
 from hivetone.formats.records import ClockSet, Record, RecordKind, TimeQuality
 from hivetone.formats.settings import LARGEST_DRIFT_PPM, LONGEST_SILENCE_S
@@ -17,6 +18,7 @@ _WANDER, _LARGEST_WANDER = 0.004, 0.01
 """How far the pace moves with the weather: usually, and at the most."""
 _LONGEST_VISIT_S = 3 * 3600
 _MOST_WRONG_IN_A_ROW = 6
+_VISITS_TO_OUTVOTE = 4
 
 # What each way to explain the contacts costs. One wrong visit is likelier than two changes of pace,
 # and less likely than one.
@@ -34,6 +36,8 @@ class ClockFit:
     """Those of them for which the time since the contact before may still be hours wrong."""
     proven: bool
     """The pace was the same between at least two pairs of visits."""
+    unconfirmed: set[int]
+    """The first visit's contacts, if a stop seems to follow it. A slow computer looks the same."""
 
 
 @dataclass
@@ -63,7 +67,36 @@ def own_times_s(records: Sequence[Record]) -> list[int]:
     return list(accumulate(steps, initial=0))
 
 
-def is_contradicted(records: Sequence[Record]) -> bool:
+def disputed_fit(records: Sequence[Record]) -> ClockFit | None:
+    """Return the fit if anything speaks against a contact, and None where all can be believed."""
+    if _is_contradicted(records):
+        return _fit_clock(records)
+    visits = _visits(records)
+    if not _may_hide_an_error(records) or len(visits) < _VISITS_TO_OUTVOTE:
+        return None
+    fit = _fit_clock(records)
+    outvotes = any(visit.places[0] not in fit.trusted for visit in visits)
+    return fit if fit.proven and (outvotes or fit.unconfirmed) else None
+
+
+def needs_earlier_records(records: Sequence[Record]) -> bool:
+    """Tell whether the end of a log is too little to judge its contacts by."""
+    return _may_hide_an_error(records) and len(_visits(records)) < _VISITS_TO_OUTVOTE
+
+
+def _may_hide_an_error(records: Sequence[Record]) -> bool:
+    """Tell whether a reset lies between two contacts while the sensor knew little of its drift.
+
+    It then takes a computer that is hours off, and only the other visits can show that.
+    """
+    contacts = [record for record in records if record.kind == RecordKind.CLOCK_SET]
+    return any(
+        a.boot != b.boot and drift_of(a).uncertainty_ppm / 1e6 > _LARGEST_WANDER
+        for a, b in pairwise(contacts)
+    )
+
+
+def _is_contradicted(records: Sequence[Record]) -> bool:
     """Tell whether the sensor's own clock speaks against any of the contacts."""
     earlier = None
     for place, contact in enumerate(records):
@@ -84,15 +117,19 @@ def is_contradicted(records: Sequence[Record]) -> bool:
     return False
 
 
-def fit_clock(records: Sequence[Record]) -> ClockFit:
+def _fit_clock(records: Sequence[Record]) -> ClockFit:
     visits = _visits(records)
     pairs = [pair for step in (1, 2) for pair in zip(visits, visits[step:], strict=False)]
     measured = [pace for a, b in pairs if (pace := _pace(a, b))]
     # A long log has many pairs, and paces that are nearly the same need only one try.
     paces = {round(pace, 3): pace for pace in (1.0, *measured)}.values()
     _, pace, chain = min((_best_chain(visits, pace) for pace in paces), key=lambda found: found[0])
-    fitting = [_pace(a, b) for a, b in pairwise(chain) if _link_cost(a, b, pace) <= _CLOSE_FIT]
-    proven = sum(map(bool, fitting)) >= 2
+    fitting = [
+        (own_pace, b.own_s - a.own_s)
+        for a, b in pairwise(chain)
+        if _link_cost(a, b, pace) <= _CLOSE_FIT and (own_pace := _pace(a, b))
+    ]
+    proven = len(fitting) >= 2
     # With only three visits, any of them may be the wrong one.
     has_rival = not proven and any(abs(other - pace) > _WANDER for other in measured)
     unsure = [
@@ -102,11 +139,18 @@ def fit_clock(records: Sequence[Record]) -> ClockFit:
     ]
     if chain[1:2] and chain[1] in unsure:
         unsure.append(chain[0])
+    begins_with_stop = (
+        chain[1:2]
+        and chain[0].resets != chain[1].resets
+        and _link_cost(chain[0], chain[1], pace) > _CLOSE_FIT
+    )
     return ClockFit(
-        pace,
+        # A reset loses up to two hours, which spoils the pace over one short stretch.
+        fmean(*zip(*fitting, strict=True)) if proven else pace,
         {place for visit in chain for place in visit.places},
         {place for visit in (chain if has_rival else unsure) for place in visit.places},
         proven,
+        set(chain[0].places if begins_with_stop else ()),
     )
 
 

@@ -17,9 +17,8 @@ from hivetone.formats.settings import (
 )
 from hivetone.season.contacts import (
     ClockFit,
+    disputed_fit,
     drift_of,
-    fit_clock,
-    is_contradicted,
     own_times_s,
     shown_time_s,
 )
@@ -44,7 +43,7 @@ def corrected(records: Sequence[Record]) -> list[Record]:
 
     A contact that is outvoted gets a corrected time like any other record.
     """
-    fit = fit_clock(records) if is_contradicted(records) else None
+    fit = disputed_fit(records)
     if fit:
         records = list(_replayed(records, fit))
     result: list[Record] = []
@@ -75,7 +74,7 @@ def _replayed(records: Sequence[Record], fit: ClockFit) -> Iterator[Record]:
         away_s = (own_s[place] - own_s[anchor]) * fit.pace
         if record.boot != records[anchor].boot:
             quality = TimeQuality.LOST
-        elif abs(away_s) * _uncertainty_ppm(fit) / 1e6 > DOUBTFUL_S:
+        elif anchor in fit.unconfirmed or abs(away_s) * _uncertainty_ppm(fit) / 1e6 > DOUBTFUL_S:
             quality = TimeQuality.DOUBTFUL
         elif record.kind == RecordKind.CLOCK_SET and place != anchor:
             quality = TimeQuality.ESTIMATED
