@@ -2,7 +2,7 @@
 
 A small network reads the spectrum at the harmonics of each pitch, with the same weights at every
 pitch. It is part of the front end, so all models share it.
-docs/internals/arithmetic.md defines each step.
+docs/internals/arithmetic.md gives the reasons for its inputs.
 """
 
 import hashlib
