@@ -13,7 +13,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from matplotlib import colormaps
 from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
 
 from hivetone.audio.finding import recording_id
 from hivetone.audio.reading import Clips, Recording
@@ -28,8 +30,7 @@ from hivetone.model.file import STARTER, Model
 from hivetone.model.readiness import readiness_of
 from hivetone.model.wingbeat import has_wingbeat
 from hivetone.progress import Progress
-from hivetone.reports.page import is_page, write_page
-from hivetone.reports.plots import class_colours
+from hivetone.reports.page import class_colours, is_page, write_page
 
 CLIPS = "clips"
 MAX_CLIPS = 2000
@@ -37,6 +38,8 @@ MAX_CLIPS = 2000
 _PAGE_RATE = 16000
 _PLOT_TOP_HZ = 2000
 _PLOT_RANGE_DB = 50
+_PALETTE = colormaps["magma"](np.arange(256), bytes=True)[:, :3].tobytes()
+_WINDOW = np.hanning(1024).astype(np.float32)
 _UNSURE_COLOUR = "#7a6a2c"
 _COMMAND_KEYS = "slz"
 """Save, load and undo."""
@@ -155,24 +158,16 @@ def _wav(samples: Clips, rate: int, subtype: str) -> bytes:
 
 
 def _spectrogram(samples: Clips) -> bytes:
-    from matplotlib.image import imsave
-
-    frames = sliding_window_view(np.pad(samples, 512), 1024)[::80] * np.hanning(1024)
+    frames = sliding_window_view(np.pad(samples, 512), 1024)[::80] * _WINDOW
     bins = 2048 * _PLOT_TOP_HZ // _PAGE_RATE
     level_db = 20 * np.log10(np.abs(np.fft.rfft(frames, 2048)[:, :bins]).T + 1e-6)
     # Wind below 100 Hz must not set the scale.
     top_db = level_db[2048 * 100 // _PAGE_RATE :].max()
+    shades = 255 * np.clip((level_db[::-1] - top_db) / _PLOT_RANGE_DB + 1, 0, 1)
+    picture = Image.fromarray(shades.astype(np.uint8))
+    picture.putpalette(_PALETTE)
     buffer = io.BytesIO()
-    imsave(
-        buffer,
-        level_db,
-        vmin=top_db - _PLOT_RANGE_DB,
-        vmax=top_db,
-        cmap="magma",
-        origin="lower",
-        format="jpeg",
-        pil_kwargs={"quality": 85},
-    )
+    picture.convert("RGB").save(buffer, "jpeg", quality=85)
     return buffer.getvalue()
 
 

@@ -5,6 +5,7 @@ A page is a template in `templates/` that extends `page.html`. Everything put in
 
 import base64
 import io
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,10 +21,16 @@ if TYPE_CHECKING:
 
 COLOURS: dict[str, str] = {"worker": "#b87400", "drone": "#1f62a8", "other": "#6b6b6b"}
 """One for each class; they stay apart for colour-blind readers."""
+OWN_COLOURS = ("#b3261e", "#2a7d62", "#7b4fa3", "#0b8aa0", "#a8527f")
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _PLOT_INCHES = 4.4
 """So narrow that a plot's lettering can still be read at the width of a phone."""
+
+
+def class_colours(names: Sequence[str]) -> dict[str, str]:
+    spare = iter(OWN_COLOURS)
+    return {name: COLOURS.get(name) or next(spare) for name in names}
 
 
 def is_page(kind: str) -> Recogniser:

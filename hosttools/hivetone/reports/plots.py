@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from hivetone.audio.splits import Indices, Origins
 from hivetone.evaluation.descriptors import SPECTRUM_BANDS, SPECTRUM_STEP_HZ, Descriptors
 from hivetone.model.definition import AnyFeature, Feature
-from hivetone.reports.page import COLOURS, embed, new_figure
+from hivetone.reports.page import COLOURS, OWN_COLOURS, embed, new_figure
+from hivetone.reports.page import class_colours as class_colours
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 INK, FAINT, GREEN = "#22201c", "#8a857a", "#2a7d62"
 POOLING_NAMES = {"mean": "mean", "max": "maximum", "delta": "delta", "delta2": "delta-delta"}
 
-_OWN_COLOURS = ("#b3261e", GREEN, "#7b4fa3", "#0b8aa0", "#a8527f")
-POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN, *_OWN_COLOURS[2:], INK)
+POOLING_COLOURS = (COLOURS["drone"], COLOURS["worker"], GREEN, *OWN_COLOURS[2:], INK)
 _TITLES = {
     "passing": "passing flights, in steps of 2.3 % from the workers",
     "steady": "steady flight, in steps from the workers",
@@ -48,11 +48,6 @@ def plain_log_ticks(axes: "Axes") -> None:
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if high / low > 200 else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
-
-
-def class_colours(names: Sequence[str]) -> dict[str, str]:
-    spare = iter(_OWN_COLOURS)
-    return {name: COLOURS.get(name) or next(spare) for name in names}
 
 
 def plain_text(name: str) -> str:

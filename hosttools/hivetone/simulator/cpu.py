@@ -1,5 +1,6 @@
 """An emulated RV32IMC processor that calls the functions of an ELF file."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,7 @@ class Cpu:
         self._machine = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
         with elf_path.open("rb") as file:
             elf = ELFFile(file)
-            symbols = elf.get_section_by_name(".symtab").iter_symbols()
-            self.addresses: dict[str, int] = {each.name: each["st_value"] for each in symbols}
+            self.addresses = _addresses(elf_path)
             segments = list(elf.iter_segments("PT_LOAD"))
             start = min(each["p_vaddr"] for each in segments)
             end = max(each["p_vaddr"] + each["p_memsz"] for each in segments)
@@ -93,6 +93,14 @@ class Cpu:
                 length += 1
             self._block_lengths[address, size] = length
         self.instructions += length
+
+
+@cache
+def _addresses(elf_path: Path) -> dict[str, int]:
+    """Reading a sensor's symbols takes a fifth of a second. Programs are named by their content."""
+    with elf_path.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".symtab").iter_symbols()
+        return {each.name: each["st_value"] for each in symbols}
 
 
 def _pages(start: int, end: int) -> tuple[int, int]:
