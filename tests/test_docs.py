@@ -70,7 +70,7 @@ def workplace(prepared, tmp_path, monkeypatch):
 def test_the_commands_of_a_page_run_in_order(page, workplace, bench, monkeypatch):
     port = None
     for arguments in examples(page):
-        on_a_board = arguments[0] in ("flash", "sensor") or any("PORTS" in a for a in arguments)
+        on_a_board = arguments[0] in ("flash", "sensor")
         if ONLY_PARSED & set(arguments):
             parse(main, arguments)
             continue
@@ -78,8 +78,7 @@ def test_the_commands_of_a_page_run_in_order(page, workplace, bench, monkeypatch
             port = bench.plug(Path("sensor"), audio=[Path("recordings/worker_1.wav")]).url
             plug_in(monkeypatch, port)
         bench.paced = not on_a_board and "--port" not in arguments
-        stand_ins = {"/dev/ttyACM0": port, "${PORTS[@]}": f"--port={port}"}
-        run(*(stand_ins.get(argument, argument) for argument in arguments))
+        run(*(port if argument == "/dev/ttyACM0" else argument for argument in arguments))
         if "--review" in arguments:
             label_by_name(Path(arguments[arguments.index("--review") + 1]))
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from hivetone.app.wording import in_app_words
+from hivetone.device.calibrating import RETRAINING
 from tests.support.recordings import record
 
 ENTRY = {"hive": "Orchard", "event": "swarm"}
@@ -100,6 +101,7 @@ def test_messages_name_screens_and_no_commands():
     assert in_app_words(said) == "It is old. Use “New sensor”; give a port."
     said = "Train a better one, or force the use of this one (`force`)."
     assert in_app_words(said) == "Train a better one."
+    assert in_app_words(RETRAINING) == "Teach it this hive under “Teach”, and calibrate again."
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

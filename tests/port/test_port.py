@@ -1,7 +1,6 @@
 """The ESP-IDF port of a generated project, run under the sanitizers on doubles of ESP-IDF."""
 
 import os
-import re
 from functools import cache
 from pathlib import Path
 
@@ -116,9 +115,9 @@ def test_a_users_value_is_rounded_to_thousandths_or_refused(built):
 
 def test_the_manuals_thermometer_replaces_the_empty_hooks(built, tmp_path):
     assert built("c3").calls("after_burst") == []
-    manual = (Path(__file__).parents[2] / "docs/reference/firmware.md").read_text("utf-8")
+    example = (Path(__file__).parents[2] / "docs/reference/sht40.c").read_text("utf-8")
     firmware = Firmware(tmp_path, SETUPS["c3"])
-    firmware.add_user_code(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
+    firmware.add_user_code(example)
     assert firmware.calls("after_burst, after_burst") == [[25_000, 44_000]] * 2
     assert firmware.calls("after_burst, after_burst", I2C_ABSENT=1) == []
 

@@ -116,13 +116,13 @@ class Hardware:
         if self.board.own_microphone:
             return []
         mic, at = self.mic.labels, self.pin_label
-        switched = "" if self.pins["power"] is None else "a GPIO, so that it is off during sleep"
+        switched = "" if self.pins["power"] is None else "switches it off between bursts"
         rows = [
             (mic.power, at("power"), switched),
             (mic.ground, "GND", ""),
             *((getattr(mic, role), at(role), "") for role in self.signal_roles),
             (mic.select, "GND", "never leave it open"),
-            (mic.sd, "GND", "through 100 kOhm, unless the breakout has it"),
+            (mic.sd, "GND", "through a 100 kOhm resistor, unless its board has one"),
         ]
         return [WiringRow(f"microphone {start}", end, note) for start, end, note in rows]
 
