@@ -6,7 +6,8 @@
 #include "formats/hvt_records.h"
 #include "formats/hvt_settings.h"
 
-/* Longer than a sleep, so that a crash at every wake counts as a row. */
+/* Failures that are closer together than this count as "in a row". It is longer than a sleep, so
+ * that it covers a crash at every wake. */
 #define SOON_MS ((HVT_LONGEST_SLEEP_S + 300) * 1000)
 
 static uint32_t crc_of(const hvt_failures *failures) {

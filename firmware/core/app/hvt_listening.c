@@ -78,7 +78,7 @@ bool hvt_listening_add(hvt_listening *listening, const hvt_retained *state,
     return is_full || listening->seconds_left == 0;
 }
 
-/* An hour without a flight leaves no record. */
+/* Writes the histogram with the time of `dated`, unless it holds no flight, and empties it. */
 static void log_histogram(hvt_retained *state, hvt_record dated) {
     if (state->histogram.flight_s > 0) {
         dated.kind = HVT_RECORD_KIND_WINGBEATS;

@@ -49,6 +49,8 @@ void hvt_retained_load_settings(hvt_retained *state) {
     hvt_retained_plan(state);
 }
 
+/* A name is logged again each day and for each model, so that any stretch of the log can be read
+ * alone. This checksum tells whether that is due. */
 static uint32_t name_mark(const hvt_record *record) {
     const uint32_t day = local_day(record->time_s, record->utc_offset_min);
     return hvt_crc32(day ^ (uint32_t)record->model_id_bits, HVT_RECORD_BODY(record, const hvt_name),
@@ -122,7 +124,9 @@ static void take_in(hvt_retained *state, const hvt_record *record) {
     }
 }
 
-/* Gives the newest contact whose time was taken, if the sensor has slept since. */
+/* Rebuilds the state from the whole log, and returns false if the flash cannot be read.
+ * `slept_since` gets the newest contact whose time was taken, if the sensor has slept after it.
+ * The clock learns its drift from that stretch. */
 static bool replay(hvt_retained *state, hvt_record *slept_since) {
     hvt_log_reader reader = {.log = &state->log};
     hvt_record record, contact = {0};
@@ -235,7 +239,8 @@ hvt_record hvt_retained_new_record(const hvt_retained *state, uint8_t kind) {
 }
 
 bool hvt_retained_log(hvt_retained *state, hvt_record *record) {
-    /* Events go on the kinds that users read, and not on those that only serve them. */
+    /* Waiting events, such as a crash, go on the next burst, note or contact. Records of names,
+     * values and wingbeats carry none. */
     const bool takes_events = record->kind <= HVT_RECORD_KIND_CONTROL;
     record->events = takes_events ? (uint8_t)(record->events | state->failures.events) : 0;
     hvt_clock_seal(&state->clock);

@@ -49,6 +49,10 @@ static uint32_t since_local_s(const hvt_settings *settings, uint32_t time_s, uin
            DAY_S;
 }
 
+/* When the next burst is due, leaving the morning control aside.
+ *
+ * A clock that may be hours off could miss the afternoon. The listening hours are then widened at
+ * both ends by `margin_s`, and the day's usual number of bursts is spread evenly over them. */
 static uint32_t next_ordinary_s(const hvt_settings *settings, uint32_t time_s,
                                 uint32_t uncertainty_s) {
     const uint32_t hours_s = (uint32_t)(settings->until_hour - settings->from_hour) * HOUR_S;

@@ -106,7 +106,8 @@ void hvt_sensor_boot(void) {
     if (wake.user_code_runs) {
         hvt_board_user_boot();
     }
-    /* From now, since replaying a full log takes longer than the short look. */
+    /* The look for a host counts from now and not from the boot, because reading a full log can
+     * take longer than the whole look. */
     wake.look_until_ms = hvt_board_uptime_ms() + look_ms(cause);
     if (hvt_diagnostics_boot(state, cause) || (cause != HVT_RESET_WAKE && !failed && works)) {
         wake.attended_until_ms = hvt_board_uptime_ms() + HVT_AWAKE_AFTER_BOOT_S * 1000;
@@ -241,7 +242,8 @@ static void follow_schedule(void) {
     }
 }
 
-/* True while the radio is on. A burst that is due goes first, unless one has just ended. */
+/* Starts an upload that is due, and returns true while the radio is on. A burst that is also due
+ * goes first. After a burst the upload has its turn, so that it is never put off for ever. */
 static bool upload(bool attended) {
     if (!in_burst() && !is_resting() && hvt_uploads_is_due(state, attended) &&
         (wake.has_listened || hvt_clock_time_s(&state->clock) < state->next_burst.time_s)) {
@@ -257,7 +259,8 @@ static void light(bool on) {
     }
 }
 
-/* A RESET clears the clock, so the newest record is all that tells when it came. */
+/* Writes a note when the log would otherwise stay silent for too long. A RESET clears the clock,
+ * and the time of the newest record is then the only clue to when that happened. */
 static void log_sign_of_life(void) {
     const uint64_t next_wake_s = hvt_clock_time_ms(&state->clock) / 1000 + HVT_LONGEST_SLEEP_S;
     if (next_wake_s > (uint64_t)state->newest.time_s + HVT_LONGEST_SILENCE_S && may_work() &&
@@ -267,7 +270,7 @@ static void log_sign_of_life(void) {
     }
 }
 
-/* By the sleep clock. */
+/* How long to sleep, counted by the sleep clock and so with its drift allowed for. */
 static uint32_t sleep_ms(void) {
     const uint32_t rest_ms = hvt_failures_rest_left_ms(&state->failures);
     const int64_t until_due_ms =
