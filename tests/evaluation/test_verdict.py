@@ -12,7 +12,7 @@ from hivetone.evaluation.metrics import score
 from hivetone.evaluation.verdict import judge
 from hivetone.model.classes import DRONE, OTHER, WORKER
 from hivetone.model.file import load_model
-from hivetone.model.readiness import UnfitModel, check_usable, readiness_of
+from hivetone.model.readiness import UnfitModel, caution_of, check_usable, readiness_of
 from tests.support.models import random_model
 from tests.support.origins import files_of_each, origins_from
 
@@ -71,6 +71,12 @@ def test_a_model_no_better_than_chance_is_refused_unless_forced(training):
 def test_a_model_without_a_readable_verdict_is_not_proven(training):
     model = random_model().model_copy(update={"training": training})
     assert check_usable(model).state == "not proven yet"
+
+
+def test_a_strangers_verdict_stays_one_line_of_text():
+    stored = {"state": "not proven yet", "reason": "a\n\x1b<b>|\ud800c"}
+    model = random_model().model_copy(update={"training": {"verdict": stored}})
+    assert caution_of(model).split() == ["Not", "proven", "yet.", "a", "b>", "c"]
 
 
 def test_the_page_begins_with_the_stored_verdict(bees):

@@ -28,7 +28,7 @@ _REWORDED = {
     r" To check it on real drones[^.]*\.": "",
     r"Give the hive's time zone[^.]*\.": "Check this computer's time zone and the files' names.",
     r"run `hivetone sensor configure` and have it trust this clock": "use “Read again” and say Yes",
-    r"Record this hive with `[^.]*, and calibrate": "Teach it this hive under “Teach”, and calibrate",
+    r"Record this hive with `[^.]*`": "Teach it this hive under “Teach”",
     r"Give a serial port, or [^.]*\.": "Unplug the sensor, and plug it in again.",
     r", or set HTTPS_PROXY,": "",
     r", or name a project's folder": "",

@@ -111,7 +111,7 @@ def library_files(models: Sequence[Model]) -> dict[str, bytes]:
     for name in _UNUSED:
         del files[name]
     sources = sorted(n for n in (*files, *texts) if n.startswith("src/") and n.endswith(".c"))
-    verdicts = [caution_of(model) or readiness_of(model).headline for model in models]
+    verdicts = [caution_of(model) or readiness_of(model).state for model in models]
     for name in ("README.md", "CMakeLists.txt", "library.json", "library.properties"):
         texts[name] = render(
             f"library/{name}",

@@ -58,7 +58,9 @@ def caution_of(model: Model) -> str | None:
     verdict = readiness_of(model)
     if verdict.state == "ready" or verdict is _NO_VERDICT:
         return None
-    return " ".join([verdict.headline, *verdict.advice])
+    # The file may come from anybody, and these words go to a terminal and into Markdown.
+    words = " ".join([verdict.headline, *verdict.advice])
+    return "".join(each if each.isprintable() and each not in "<[|" else " " for each in words)
 
 
 def no_better_than_chance(balanced_accuracy: float) -> str:
