@@ -3,7 +3,7 @@
 They are written straight into records as release 0.1.0 logged them: whole minutes, no mornings.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,15 @@ SUDDEN = Climate(
     waves=0,
     drone_hour=(15, 16.5),
     confusion=((0.99, 0.004, 0.006), (0.04, 0.95, 0.01), (0.005, 0.002, 0.993)),
+)
+CALM = replace(
+    SUDDEN,
+    name="calm weather",
+    weather_spread=0.12,
+    weather_spells=0.4,
+    spring_days=(10, 30),
+    drones_per_worker=(0.04, 0.15),
+    waves=0.1,
 )
 RESTLESS = Climate(
     name="slow southern springs in waves, a worse model",

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.other_hives import (
+    CALM,
     RESTLESS,
     SUDDEN,
     Climate,
@@ -20,6 +21,7 @@ from benchmarks.other_hives import (
     spring_in,
 )
 from benchmarks.season_cases import CASES, DAYS, Case, Check
+from benchmarks.swarm_limit import best_at_a_lone_hive
 from hivetone.audio.synthetic import write_flights
 from hivetone.codegen.project import generate
 from hivetone.formats.records import Event, Record
@@ -32,7 +34,14 @@ from hivetone.season.battery import battery_life
 from hivetone.season.index import judge, verdict_array
 from hivetone.season.logs.records import RECORD_DTYPE
 from hivetone.season.neighbours import neighbours_of
-from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Visit, charge_mah
+from hivetone.season.simulation import (
+    APRIL_FIRST,
+    Apiary,
+    Change,
+    Visit,
+    charge_mah,
+    with_another_id,
+)
 from hivetone.season.synthetic import DAY_S, Hive, Rise, Spring, Weather
 from hivetone.simulator.calls import Usage
 from hivetone.training.train import train
@@ -68,7 +77,7 @@ def _other_world(climate: Climate) -> World:
 
 
 NATURAL = World("natural springs", FIRST_DAY, Spring.natural, _natural_hive)
-WORLDS = (NATURAL, _other_world(SUDDEN), _other_world(RESTLESS))
+WORLDS = (NATURAL, *map(_other_world, (CALM, SUDDEN, RESTLESS)))
 
 
 def _drift_ppm(seed: int) -> int:
@@ -91,6 +100,8 @@ def logs_of_a_sensor(board: Apiary, case: Case) -> list[Log]:
         ]
     if case.renamed_day:
         visits.append(Visit(case.renamed_day + 0.3, settings=Settings(hive="Another")))
+    if case.new_model_day:
+        visits.append(Visit(case.new_model_day + 0.3, model=with_another_id(board.project.model)))
     season = board.run(
         # The last visit comes on schedule, since it is what corrects the times before it.
         min(DAYS, (max(each.last_day for each in case.checks) // every + 1) * every + 0.44),
@@ -100,11 +111,7 @@ def logs_of_a_sensor(board: Apiary, case: Case) -> list[Log]:
         fast_ppm=_drift_ppm(case.hive.seed),
         reset_to_pull=case.resets,
     )
-    pulled, stored = _as_log(season.records), _as_log(season.stored)
-    if case.new_model_day:
-        is_new = pulled["time_s"] // DAY_S >= FIRST_DAY + case.new_model_day
-        pulled["model_id_bits"][is_new] = stored["model_id_bits"][is_new] = 1
-    return [pulled, stored]
+    return [_as_log(season.records), _as_log(season.stored)]
 
 
 def released_log(world: World, case: Case) -> list[Log]:
@@ -163,6 +170,10 @@ def state_figures(world: World, listen: Callable[[Case], list[Log]], seeds: rang
     for (_, name, target), counts in hits.items():
         shares = "".join(f"{100 * count / len(seeds):8.1f}" for count in counts.values())
         print(f"{name:54}{target:>7}{shares}", flush=True)
+
+
+def _hive_without_spring(world: World, seed: int) -> Hive:
+    return world.hive(seed, 10 * seed, None)
 
 
 def a_year(board: Apiary, seed: int, *, rain: bool = True) -> tuple[Usage, list[Verdict]]:
@@ -232,8 +243,8 @@ def trained_project(folder: Path) -> Path:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=120, help="for each figure")
-    parser.add_argument("--first-seed", type=int, default=0, help="tuning began at 100000")
+    parser.add_argument("--trials", type=int, default=200, help="for each figure")
+    parser.add_argument("--first-seed", type=int, default=1000, help="tuning began at 100000")
     parser.add_argument("--only", choices=("sensor", "released", "year"))
     options = parser.parse_args(arguments)
     seeds = range(options.first_seed, options.first_seed + options.trials)
@@ -241,6 +252,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for world in WORLDS:
             print(f"\nLogs as released, of {world.name}")
             state_figures(world, partial(released_log, world), seeds)
+            found = best_at_a_lone_hive(partial(_hive_without_spring, world), seeds.start)
+            print(f"{'a swarm, by the best detector at 5 % false':69}{100 * found:8.0f}")
     if options.only == "released":
         return
     with tempfile.TemporaryDirectory() as scratch:

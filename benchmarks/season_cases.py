@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -98,14 +99,19 @@ def new_model_alone(new_hive: NewHive, _: Rise, rng: np.random.Generator) -> Cas
 
 
 def calibrated(new_hive: NewHive, _: Rise, rng: np.random.Generator) -> Case:
-    case = _fivefold("1 to 5 %, calibrated at every visit", new_hive, rng)[0]
+    case, rise = _fivefold("1 to 5 %, calibrated at every visit", new_hive, rng)
     case.calibrates = True
+    later_day = case.checks[-1].last_day
+    case.checks.append(Check("  and raised by then", "", Notice.RAISED, rise.start_day, later_day))
     return case
 
 
 def reset(new_hive: NewHive, _: Rise, rng: np.random.Generator) -> Case:
     case = _fivefold("1 to 5 %, a RESET at visits four weeks apart", new_hive, rng)[0]
     case.resets = True
+    case.checks.append(
+        Check("  flight_fell by then", "<= 5", Notice.FLIGHT_FELL, 0, case.checks[-1].last_day)
+    )
     return case
 
 
@@ -134,7 +140,14 @@ def swarmed(new_hive: NewHive, spring: Rise, rng: np.random.Generator) -> Case:
     hive, day = new_hive(spring), spring.complete_day + int(rng.integers(0, 31))
     hive.swarm(day)
     name = "a swarm halves the flight: by the third flying day"
-    return Case(hive, [Check(name, ">= 85", Notice.FLIGHT_FELL, day, hive.flying_day(3, day - 1))])
+    fell = partial(Check, notice=Notice.FLIGHT_FELL, first_day=day)
+    return Case(
+        hive,
+        [
+            fell(name, ">= 85", last_day=hive.flying_day(3, day - 1)),
+            fell("  by the eighth", "", last_day=hive.flying_day(8, day - 1)),
+        ],
+    )
 
 
 CASES: Final = (

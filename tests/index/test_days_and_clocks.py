@@ -1,6 +1,8 @@
 """Which bursts make a day, when the clock is right and when it is not."""
 
 import re
+import statistics
+from dataclasses import replace
 
 import pytest
 
@@ -40,7 +42,24 @@ def test_listening_all_day_is_judged_by_the_afternoons():
 )
 def test_a_wrong_time_does_not_hide_the_drones(zone_error_h, quality):
     days = verdicts(all_day(30, zone_error_h, time_quality=quality))
-    assert days[-3].bee_s == 13 * 1500 and Notice.SEASON_BEGUN in days[-3].notices
+    assert days[-3].bee_s == 7 * 1500 and Notice.SEASON_BEGUN in days[-3].notices
+
+
+def test_the_bees_tell_the_time_as_a_lost_clock_wanders_round_the_day():
+    def wandered(record):
+        day = record.time_s // 86_400 - FIRST_DAY
+        return replace(record, time_s=record.time_s + 3600 * (day * 3 // 4))
+
+    days = verdicts([wandered(each) for each in all_day(50, time_quality=TimeQuality.LOST)])
+    assert {day.index_bp for day in days[1:19]} == {100}
+    assert statistics.median(day.index_bp for day in days[23:]) == (4 * 180 + 3 * 15) * 10_000 // (
+        7 * 1500
+    )
+
+
+def test_bees_that_start_early_do_not_overrule_a_clock_that_is_right():
+    assert verdicts(all_day(5, -2))[-2].bee_s == 6 * 1500
+    assert verdicts(all_day(5, -2, time_quality=TimeQuality.DOUBTFUL))[-2].bee_s == 7 * 1500
 
 
 def test_setting_a_clock_that_spread_the_listening_raises_nothing():

@@ -80,14 +80,14 @@ def test_a_season_needs_a_step_that_is_both_large_and_sure():
     assert "S" in states(stepping(0.024, 1.9, 1.6, days=15))
     assert "S" not in states(stepping(0.024, 1.45, 1.6, days=15))
     assert "S" in states(stepping(0.015, 3.6, swing=1.6))
-    assert "S" not in states(stepping(0.015, 2.3, swing=1.6))
+    assert "S" not in states(stepping(0.015, 1.95, swing=1.6))
 
 
 def test_a_lone_hive_is_raised_by_a_step_that_is_both_large_and_sure():
     assert "R" in states(stepping(0.12, 2.1, 1.3, days=9))
     assert "R" not in states(stepping(0.12, 1.82, 1.3, days=9))
     assert "R" in states(stepping(0.12, 3.2, swing=1.6))
-    assert "R" not in states(stepping(0.12, 2.35, swing=1.6))
+    assert "R" not in states(stepping(0.12, 2.1, swing=1.6))
 
 
 def test_a_hive_is_raised_among_others_by_a_step_against_them_that_is_both_large_and_sure():
@@ -97,7 +97,7 @@ def test_a_hive_is_raised_among_others_by_a_step_against_them_that_is_both_large
     assert "R" in among(stepping(0.12, 2.4, 1.4, days=9), 1.2, 9)
     assert "R" not in among(stepping(0.12, 2.4, 1.4, days=9), 1.6, 9)
     assert "R" in among(stepping(0.12, 3.0, swing=1.6))
-    assert "R" not in among(stepping(0.12, 2.2, swing=1.6))
+    assert "R" not in among(stepping(0.12, 1.95, swing=1.6))
 
 
 def test_alone_the_drones_must_rise_in_number_and_the_workers_stay():
@@ -139,6 +139,12 @@ def test_a_rise_that_the_neighbours_share_is_no_alert():
     calm = spring().days(10, drones=0.08)
     assert "R" not in states(tripled(), tripled(), tripled(), calm)
     assert "R" in states(tripled(), calm, calm, tripled())
+
+
+def test_a_season_that_three_neighbours_do_not_join_is_raised():
+    flat, late = Diary().days(50, drones=0.01), Diary().days(25, drones=0.01).days(25, drones=0.08)
+    assert re.fullmatch("L+N+S{6}R+N+", states(spring(), flat, flat, flat))
+    assert "R" not in states(spring(), late, late, late) + states(spring(), flat, flat)
 
 
 def test_neighbours_whose_drones_vanish_raise_nothing_here():
@@ -219,11 +225,35 @@ def test_alone_only_a_fall_beyond_the_weather_counts_and_not_in_autumn():
     assert "F" not in states(flights([40] * 160 + [15] * 5))
 
 
+def alone(before, after, *, spring_day=10):
+    """Whether three days of flight are a fall at a lone hive, whose drones come on `spring_day`."""
+    diary = Diary()
+    for day, bee_s in enumerate([*before, *[after] * 3]):
+        diary.days(1, 0.08 if day >= spring_day else 0.01, bee_s, quieter_db=12)
+    return states(diary).endswith("F")
+
+
+def test_alone_a_halving_is_seen_at_once_unless_the_hive_has_had_such_days():
+    calm = [28, 32, 30] * 12
+    assert alone(calm, 16)
+    assert not alone([*calm[:5], 15, 30, 15, 30, 15, *calm[10:]], 16)
+
+
+def test_alone_a_fall_counts_for_more_if_it_is_sharp_and_comes_when_swarms_do():
+    mild = [24, 38, 30] * 12
+    assert alone([*mild[:-1], 38], 22) and not alone(mild, 22)
+    assert alone(mild, 20) and not alone(mild, 20, spring_day=99) and not alone(mild * 2, 20)
+
+
 @pytest.mark.parametrize("mistakes", [None, 0.05])
 def test_a_new_model_alone_is_no_season(mistakes):
     diary = Diary().days(30, drones=0.01).change(model_id_bits=7)
     assert set(states(diary.days(60, drones=0.06, mistakes=mistakes))) == {"L", "N"}
     assert verdicts(diary)[30].cause == Cause.CHANGED
+
+
+def test_a_new_model_that_makes_very_many_mistakes_is_no_season():
+    assert "S" not in states(Diary().days(30, drones=0.01).change(model_id_bits=7).days(30, 0.12))
 
 
 def test_a_new_model_or_a_moved_microphone_alone_raises_nothing():

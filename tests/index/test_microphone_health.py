@@ -36,6 +36,17 @@ def test_a_blocked_microphone_or_a_deaf_model_is_never_no_drones(sound, cause, e
     assert re.fullmatch(expected + "[NL]", states(diary.days(1))[50:])
 
 
+def test_a_few_workers_as_loud_as_ever_show_that_silence_is_rain():
+    assert states(Diary().days(10).days(5, bee_s=1, quieter_db=25))[10:] == "TTTTT"
+    assert states(Diary().days(10).days(5, bee_s=1, level=-70))[10:] == "TTMMM"
+
+
+@pytest.mark.parametrize(("level", "expected"), [(-70, "TTTTTTMM"), (-80, "TTMMMMMM")])
+def test_a_silence_that_has_passed_before_gets_a_week(level, expected):
+    diary = Diary().days(10).days(1, bee_s=0, level=-70).days(2)
+    assert states(diary.days(8, bee_s=0, level=level))[13:] == expected
+
+
 def test_a_loud_entrance_without_bees_from_the_first_day_is_the_models_fault():
     last = verdicts(Diary().days(3, bee_s=0, level=-35))[-1]
     assert (last.cause, last.notices) == (Cause.UNRECOGNISED, Notice.MODEL)

@@ -12,7 +12,15 @@ from hivetone.formats.states import Cause, Notice, State
 from hivetone.hardware.battery import SELF_DISCHARGE_A_MONTH, mean_drains
 from hivetone.season.index import judge
 from hivetone.season.logs import log_frame
-from hivetone.season.simulation import APRIL_FIRST, Apiary, Change, Hours, Visit
+from hivetone.season.simulation import (
+    APRIL_FIRST,
+    Apiary,
+    Change,
+    Hours,
+    Visit,
+    battery_swap,
+    with_another_id,
+)
 from hivetone.season.summary import summarise
 from hivetone.season.synthetic import Hive, Spring, Weather
 from tests.support.diaries import FIRST_DAY, Diary
@@ -42,7 +50,7 @@ def test_an_apiary_is_ranked_by_which_hive_to_open(apiary):
     tripled, swarmed, *others = ranked = summarise(pl.concat(frames))
     assert (tripled.name, swarmed.name) == ("Hive 3", "Hive 4")
     assert 80 < first_day(tripled.days, Notice.RAISED) <= hives[3].flying_day(5, 79)
-    assert first_day(swarmed.days, Notice.FLIGHT_FELL) == hives[4].flying_day(3, 79)
+    assert 80 < first_day(swarmed.days, Notice.FLIGHT_FELL) <= hives[4].flying_day(3, 79)
     assert all(20 < first_day(hive.days, Notice.SEASON_BEGUN) < 40 for hive in ranked)
     assert not any(day.notices & ~Notice.SEASON_BEGUN for hive in others for day in hive.days)
     assert seasons[3].verdict.alert
@@ -123,6 +131,30 @@ def test_bursts_are_short_when_nothing_flies_unless_they_are_steady(apiary):
 
     assert lengths() == [60, 40, 10, 40]
     assert lengths(steady=True) == [60] * 4
+
+
+def test_a_sensor_without_the_time_listens_longest_in_the_true_afternoon(apiary):
+    by_day = np.tile([0] * 7 + [0.5] * 13 + [0] * 4, 31)
+    # The level tells the hour in which a burst really was.
+    sound = Hours(by_day, 0, level_db=np.tile(np.arange(24) / 8 - 50, 31))
+    stored = apiary.run(30, sound, fast_ppm=30_000).stored
+    late = [each for each in stored if each.is_burst][-300:]
+    in_afternoon = [each for each in late if 13 <= (each.worker_level_db_q8 / 256 + 50) * 8 < 18]
+    heard_s = [sum(sum(each.counts) for each in bursts) / 10 for bursts in (in_afternoon, late)]
+    assert heard_s[0] > 800 and heard_s[1] < 1350
+
+
+def test_a_weak_hives_afternoon_is_found_again_after_half_a_day_without_power(apiary):
+    sound = Hours(np.tile([0] * 7 + [0.17] * 13 + [0] * 4, 31), 0)
+    days = judge(apiary.run(28, sound, battery_swap(20, hours_off=12)).stored)
+    assert all(day.flying for day in days[-5:-1])
+
+
+def test_the_mornings_are_longer_for_ten_days_after_a_new_model(apiary):
+    visits = [*VISITS, Visit(12.3, model=with_another_id(apiary.project.model))]
+    stored = apiary.run(25, Hours(0.5, 0.01), visits).stored
+    mornings = [sum(each.counts) for each in stored if each.kind == RecordKind.CONTROL]
+    assert mornings[4 * 11 :: 4] == [20, 20] + [120] * 9 + [20] * 3
 
 
 def test_a_low_battery_is_told_while_the_sensor_still_runs(apiary):

@@ -55,7 +55,7 @@ def test_with_half_of_the_adverts_lost_it_stays_available_and_its_totals_are_rig
         assert receiver.parser.sleepy_device
         now = true_time(advert.now_ms)
         assert abs((values["timestamp"] - now).total_seconds()) < 2
-        logged = [each for each in bursts if each.time_s + 30 < now.timestamp()]
+        logged = [each for each in bursts if each.time_s + 5 < now.timestamp()]
         assert values["count_2"] == sum(each.counts[0] for each in logged)
         assert values["count_3"] == sum(each.counts[1] for each in logged)
         assert values["generic"] == (values["count_1"] == State.RAISED)

@@ -6,22 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analysis/hvt_rhythm.h"
 #include "formats/hvt_records.h"
 #include "formats/hvt_states.h"
 
-/* A drone hour is one at which drones fly as much as they do on average from 13 to 18 h. */
 typedef struct {
     uint32_t heard_s;
-    uint32_t flown_s; /* this and the next three are of the bursts in which bees flew */
-    uint32_t bee_s;
+    uint32_t any_drone_s;
+    uint32_t bee_s; /* these two are only of the bursts in which bees flew */
     uint32_t drone_s;
-    uint64_t worker_s_q6; /* each weighted by its share of a drone hour */
-    /* The rest is of every burst. Each weighs the same, since those without bees end early. */
+    /* For the flight each burst weighs the same, since those without bees end early. */
     uint32_t bursts;
-    uint64_t bursts_q6; /* each weighted by its share of a drone hour */
-    uint64_t bee_shares_q16;
-    uint64_t drone_shares_q16;
-} hvt_day_sums;
+    uint32_t bee_shares_q12;
+} hvt_hour_counts;
 
 /* Real drones keep to the afternoon, and a model's mistakes do not. These are the sums of a
  * regression of the drones' share on the share of a drone hour. */
@@ -30,23 +27,27 @@ typedef struct {
 } hvt_hour_sums;
 
 typedef struct {
-    hvt_day_sums afternoon;
-    hvt_day_sums all; /* for when the hours cannot be trusted */
+    hvt_hour_counts hours[HVT_DAY_HOURS]; /* by the records' clock */
     hvt_hour_sums by_hour;
-    uint32_t hours_heard; /* one bit an hour */
-    uint32_t hours_flown;
+    uint32_t hours_heard; /* one bit an hour, without the morning control */
     uint32_t heard_s;
     uint32_t morning_bee_s;
     uint32_t morning_drone_s;
     uint32_t hornet_s;
-    bool time_uncertain;
+    bool time_unknown;
+    bool time_estimated;
 } hvt_day_counts;
 
 typedef struct {
     hvt_day_counts today;
     uint32_t afternoon_activity; /* these two fade from day to day */
     uint32_t all_activity;
+    uint8_t ahead_h;      /* of the clock against the bees' day, when they last showed it */
+    bool knows_afternoon; /* and the listening took in that afternoon */
 } hvt_day_counter;
+
+/* With this many, one odd neighbour does not move their median. */
+#define HVT_MANY_NEIGHBOURS 3
 
 /* What the rules need of a day. */
 typedef struct {
@@ -59,13 +60,18 @@ typedef struct {
     int16_t timely_bp;
     uint16_t timely_weight_s;
     bool has_morning;
-    uint8_t changes; /* as in hvt_verdict */
+    uint8_t neighbours; /* that flew */
+    uint8_t changes;    /* as in hvt_verdict */
 } hvt_day;
 
 /* True if the bees of a burst are more than a model's stray mistakes. */
 bool hvt_bees_flew(uint32_t bee_s, uint32_t counted_s);
 
 void hvt_day_add(hvt_day_counter *counter, const hvt_record *burst, uint32_t second_of_day);
+
+/* How much a burst at this time of the clock says about drones, as far as the days so far can
+ * tell. It is 64 on average from 13 to 18 h, and zero outside the afternoon. */
+uint32_t hvt_day_weight_q6(const hvt_day_counter *counter, uint32_t second_of_day);
 
 /* Forgets the bursts so far, but for their hornets. */
 void hvt_day_restart(hvt_day_counter *counter);

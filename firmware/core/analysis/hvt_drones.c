@@ -20,11 +20,10 @@ enum {
 enum {
     SEASON_FEWEST_BEFORE_DAYS = 4,
     SEASON_MOST_RECENT_DAYS = 21,
-    SEASON_RATIO_PERCENT = 160,
-    SEASON_ERRORS_X10 = 33,
+    SEASON_RATIO_PERCENT = 150,
+    SEASON_ERRORS_X10 = 27,
     SEASON_RATE_PERCENT = 190,
-    SEASON_RATE_ERRORS_X10 = 33,
-    SEASON_WORKERS_LEFT_PERCENT = 65,
+    SEASON_RATE_ERRORS_X10 = 46,
     /* Below this index, a spell of a model's mistakes looks like a spring. */
     SEASON_LEAST_BP = 300,
     /* A colony with few drones has a season too, once it has outlasted such a spell. */
@@ -38,10 +37,10 @@ enum {
     /* No usable model reaches this index by mistakes alone. */
     SURELY_DRONES_BP = 900,
     /* Log odds, in tenths, that the hours must give for drones, or against them. */
-    PROOF_X10 = 17,
+    PROOF_X10 = 14,
     DISPROOF_X10 = -40,
     /* How much of a gradual rise is expected to show on either side of a change of model. */
-    GRADUAL_PERCENT = 50,
+    GRADUAL_PERCENT = 25,
     ANNOUNCED_DAYS = 10,
     /* How much of the index that began a season must be left after those days. */
     STAYED_PERCENT = 80,
@@ -50,25 +49,30 @@ enum {
 /* The hive stands out. */
 enum {
     RAISED_MOST_RECENT_DAYS = 9,
-    RAISED_BEFORE_DAYS = 20,
+    RAISED_BEFORE_DAYS = 24,
     RAISED_FEWEST_BEFORE_DAYS = 5,
     /* A spring is expected to go on rising for this long after it has begun. */
-    YOUNG_DAYS = 14,
+    YOUNG_DAYS = 11,
     /* Without neighbours. YOUNG and GROWTH are explained at allowance_q8. */
-    LONE_RATIO_PERCENT = 190,
-    LONE_ERRORS_X10 = 32,
-    LONE_RATE_PERCENT = 200,
-    LONE_WORKERS_LEFT_PERCENT = 63,
-    LONE_YOUNG_PERCENT = 165,
-    LONE_GROWTH_PERCENT = 70,
+    LONE_RATIO_PERCENT = 185,
+    LONE_ERRORS_X10 = 30,
+    LONE_RATE_PERCENT = 190,
+    LONE_WORKERS_LEFT_PERCENT = 76,
+    LONE_YOUNG_PERCENT = 290,
+    LONE_GROWTH_PERCENT = 80,
     /* With them, a hive must rise against its own level, and relative to theirs. */
-    OWN_RATIO_PERCENT = 170,
+    OWN_RATIO_PERCENT = 180,
     OWN_RATE_PERCENT = 120,
-    RELATIVE_RATIO_PERCENT = 170,
-    RELATIVE_ERRORS_X10 = 30,
+    RELATIVE_RATIO_PERCENT = 165,
+    RELATIVE_ERRORS_X10 = 27,
     RELATIVE_RATE_PERCENT = 180,
-    RELATIVE_YOUNG_PERCENT = 150,
-    RELATIVE_GROWTH_PERCENT = 40,
+    RELATIVE_YOUNG_PERCENT = 240,
+    RELATIVE_GROWTH_PERCENT = 80,
+    /* A season that the neighbours have not joined after this many days stands out too. With only
+     * one or two of them, they may just be late. */
+    AHEAD_DAYS = 7,
+    AHEAD_RATIO_PERCENT = 165,
+    NEIGHBOURS_RATIO_PERCENT = 115,
     /* A new model may find more of the drones, so a rise across a change must be larger. */
     CHANGED_RATIO_PERCENT = 230,
     CHANGED_DAYS = 14,
@@ -150,12 +154,6 @@ static bool is_proved(const hvt_history *history, const hvt_series *ratio, int r
            PROOF_X10;
 }
 
-/* One step is of drones per worker and the other of drones per second, so their difference is the
- * change in the workers. */
-static bool kept_workers(const hvt_step *ratio, const hvt_step *rate, int left_percent) {
-    return rate->size_q8 - ratio->size_q8 >= hvt_log_percent_q8(left_percent);
-}
-
 /* Looks for a rise in the last `days`. If the model changed among them, that alone could make a
  * step, so the hours of flight or a gradual climb must also speak for real drones. */
 static bool has_risen(const hvt_history *history, int days, int comparable) {
@@ -172,7 +170,6 @@ static bool has_risen(const hvt_history *history, int days, int comparable) {
         const bool has_lasted = days == comparable && recent >= MODEST_FEWEST_DAYS;
         if (rate.size_q8 < hvt_log_percent_q8(SEASON_RATE_PERCENT) ||
             !hvt_step_exceeds(&rate, SEASON_RATE_ERRORS_X10) ||
-            !kept_workers(&ratio, &rate, SEASON_WORKERS_LEFT_PERCENT) ||
             hvt_history_index_bp(history, recent, 0) <
                 (has_lasted ? MODEST_LEAST_BP : SEASON_LEAST_BP)) {
             continue;
@@ -191,27 +188,24 @@ static bool has_many_drones(const hvt_history *history, int comparable) {
     if (comparable < HVT_BASELINE_DAYS) {
         return false;
     }
-    const int days = hvt_min(comparable, MANY_DRONES_DAYS);
-    const int32_t index_bp = hvt_history_index_bp(history, days, 0);
-    if (index_bp < MANY_DRONES_BP) {
-        return false;
-    }
-    const int32_t first_bp =
-        hvt_history_index_bp(history, HVT_BASELINE_DAYS, comparable - HVT_BASELINE_DAYS);
-    if (first_bp < MANY_DRONES_BP) {
-        /* Where earlier days had a smaller share of drones, there may only be fewer workers now. */
+    /* The last days speak for themselves only if more drones fly in them. Otherwise they may just
+     * have fewer workers, or be the luckiest of many. */
+    int days = comparable;
+    if (comparable >= MANY_DRONES_DAYS + SEASON_FEWEST_BEFORE_DAYS) {
         hvt_series rate;
         hvt_history_series(history, comparable, HVT_MEASURE_DRONE_RATE, false, OWN_SPREAD_PERCENT,
                            &rate);
-        if (comparable < days + SEASON_FEWEST_BEFORE_DAYS ||
-            hvt_series_step(&rate, days, comparable).size_q8 <
-                hvt_log_percent_q8(MANY_DRONES_RATE_PERCENT)) {
-            return false;
+        if (hvt_series_step(&rate, MANY_DRONES_DAYS, comparable).size_q8 >=
+            hvt_log_percent_q8(MANY_DRONES_RATE_PERCENT)) {
+            days = MANY_DRONES_DAYS;
         }
     }
-    return index_bp >= SURELY_DRONES_BP
-               ? !is_disproved(history, days, MANY_DRONES_BP / 4)
-               : evidence_x10(history, days, MANY_DRONES_BP / 4, false) >= MANY_DRONES_PROOF_X10;
+    const int32_t index_bp = hvt_history_index_bp(history, days, 0);
+    if (index_bp >= SURELY_DRONES_BP && comparable == history->count) {
+        return !is_disproved(history, days, MANY_DRONES_BP / 4);
+    }
+    return index_bp >= MANY_DRONES_BP &&
+           evidence_x10(history, days, MANY_DRONES_BP / 4, false) >= MANY_DRONES_PROOF_X10;
 }
 
 static uint8_t reason_for_season(const hvt_history *history, int comparable) {
@@ -233,8 +227,9 @@ static int32_t allowance_q8(const hvt_step *step, int age_days, int young_percen
 static bool stands_out_alone(const drone_series *own, int recent, int age_days) {
     hvt_step ratio = hvt_series_step(&own->ratio, recent, RAISED_BEFORE_DAYS);
     const hvt_step rate = hvt_series_step(&own->rate, recent, RAISED_BEFORE_DAYS);
+    const int32_t workers_q8 = rate.size_q8 - ratio.size_q8;
     if (rate.size_q8 < hvt_log_percent_q8(LONE_RATE_PERCENT) ||
-        !kept_workers(&ratio, &rate, LONE_WORKERS_LEFT_PERCENT)) {
+        workers_q8 < hvt_log_percent_q8(LONE_WORKERS_LEFT_PERCENT)) {
         return false;
     }
     ratio.size_q8 -= allowance_q8(&ratio, age_days, LONE_YOUNG_PERCENT, LONE_GROWTH_PERCENT);
@@ -257,6 +252,13 @@ static bool stands_out_among(const drone_series *own, const drone_series *relati
                hvt_log_percent_q8(OWN_RATE_PERCENT);
 }
 
+static void raise_alert(hvt_drones *drones, const hvt_step *step, int recent, int before) {
+    drones->raised_days = (uint8_t)recent;
+    drones->raised_from_q8 = (int16_t)step->before_q8;
+    drones->raised_by_q8 = (int16_t)step->size_q8;
+    drones->baseline_bp = (uint16_t)hvt_history_index_bp(&drones->history, before, recent);
+}
+
 /* Looks among the last `days`, of which the last `comparable` had today's model. */
 static void look_for_alert(hvt_drones *drones, int days, int comparable, bool has_neighbours) {
     const hvt_history *const history = &drones->history;
@@ -274,13 +276,26 @@ static void look_for_alert(hvt_drones *drones, int days, int comparable, bool ha
             (relative.ratio.count >= recent + RAISED_FEWEST_BEFORE_DAYS
                  ? stands_out_among(&own, &relative, recent, age_days)
                  : stands_out_alone(&own, recent, age_days))) {
-            const int before = hvt_min(RAISED_BEFORE_DAYS, days - recent);
-            drones->raised_days = (uint8_t)recent;
-            drones->raised_from_q8 = (int16_t)step.before_q8;
-            drones->raised_by_q8 = (int16_t)step.size_q8;
-            drones->baseline_bp = (uint16_t)hvt_history_index_bp(history, before, recent);
+            raise_alert(drones, &step, recent, hvt_min(RAISED_BEFORE_DAYS, days - recent));
             return;
         }
+    }
+}
+
+/* Some hive of every apiary is the first in spring, but the others soon follow it. */
+static void look_for_lead(hvt_drones *drones) {
+    const int days = drones->history.count;
+    drone_series own, relative;
+    draw_series(&drones->history, days, false, &own);
+    draw_series(&drones->history, days, true, &relative);
+    if (relative.ratio.count < AHEAD_DAYS + RAISED_FEWEST_BEFORE_DAYS) {
+        return;
+    }
+    const hvt_step step = hvt_series_step(&own.ratio, AHEAD_DAYS, days);
+    const int32_t lead_q8 = hvt_series_step(&relative.ratio, AHEAD_DAYS, days).size_q8;
+    if (step.size_q8 >= hvt_log_percent_q8(AHEAD_RATIO_PERCENT) &&
+        step.size_q8 - lead_q8 < hvt_log_percent_q8(NEIGHBOURS_RATIO_PERCENT)) {
+        raise_alert(drones, &step, AHEAD_DAYS, days - AHEAD_DAYS);
     }
 }
 
@@ -349,6 +364,10 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
         /* Soon after a change, the only baseline is from before it. */
         if (drones->raised_days == 0 && comparable < hvt_min(all_days, CHANGED_DAYS)) {
             look_for_alert(drones, all_days, comparable, has_neighbours);
+        }
+        if (drones->raised_days == 0 && day->neighbours >= HVT_MANY_NEIGHBOURS &&
+            drones->announcing && drones->season_days >= AHEAD_DAYS) {
+            look_for_lead(drones);
         }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/hvt_day.h"
 
-#define HVT_FLIGHT_DAYS 24
+#define HVT_FLIGHT_DAYS 48
 
 typedef struct {
     int16_t own_q8;
@@ -21,9 +21,14 @@ typedef struct {
     int16_t fell_from_q8, fell_by_q8;
 } hvt_flight;
 
-/* Takes a day of flying weather that has a measure of flight, and the number of neighbours that
- * flew. Without neighbours a fall is only looked for if `may_swarm`, since autumn brings one too.
- */
-void hvt_flight_judge(hvt_flight *flight, const hvt_day *day, int neighbours, bool may_swarm);
+/* Without neighbours, this decides how far flight must fall. */
+typedef enum {
+    HVT_SWARM_RULED_OUT, /* no fall counts, since autumn brings one too */
+    HVT_SWARM_POSSIBLE,
+    HVT_SWARM_LIKELY,
+} hvt_swarm_odds;
+
+/* Takes a day of flying weather that has a measure of flight. */
+void hvt_flight_judge(hvt_flight *flight, const hvt_day *day, hvt_swarm_odds odds);
 
 #endif

@@ -16,6 +16,8 @@ enum {
     LONGEST_SEASON_DAYS = 270,
     /* If a calibration finds the workers this much louder or fainter, the microphone has moved. */
     MOVED_DB_Q8 = 6 * 256,
+    /* Most swarms have left about two months after the first drones. These are flying days. */
+    MOST_SWARMS_DAYS = 50,
     WINTER_AFTER_DAYS = 7,
     LAST_WEEK = 0x7F,
     SPRING_FLYING_DAYS = 4,
@@ -85,6 +87,17 @@ static void judge_drones(hvt_index *index, const hvt_day *day) {
             hvt_calendar_note_spring(&index->calendar, index->day);
         }
     }
+}
+
+static hvt_swarm_odds odds_of_swarm(const hvt_index *index) {
+    if (!is_in(index, HVT_MONTHS_OF_ANY_SWARM)) {
+        return HVT_SWARM_RULED_OUT;
+    }
+    const int season_days = index->colony.drones.season_days;
+    /* A day's flight is less sure where the bees had to tell the time. */
+    const bool has_time = index->colony.counter.ahead_h == 0;
+    return has_time && season_days > 0 && season_days <= MOST_SWARMS_DAYS ? HVT_SWARM_LIKELY
+                                                                          : HVT_SWARM_POSSIBLE;
 }
 
 static uint8_t notices_of(const hvt_index *index) {
@@ -164,6 +177,7 @@ static void finish_day(hvt_index *index) {
     verdict->day = (uint16_t)index->day;
     verdict->flying = flying;
     verdict->changes = day.changes = index->changes;
+    day.neighbours = has_neighbours ? neighbours->flying : 0;
     verdict->index_bp =
         flying ? (uint16_t)((uint64_t)verdict->drone_s * HVT_INDEX_SCALE / verdict->bee_s)
                : HVT_NO_INDEX;
@@ -190,8 +204,7 @@ static void finish_day(hvt_index *index) {
     }
     if ((has_neighbours ? neighbours_fly && (flying || stayed_in) : flying) && !colony->is_winter &&
         day.measures_q8[HVT_MEASURE_FLIGHT] != HVT_NO_LEVEL) {
-        hvt_flight_judge(&colony->flight, &day, has_neighbours ? neighbours->flying : 0,
-                         is_in(index, HVT_MONTHS_OF_ANY_SWARM));
+        hvt_flight_judge(&colony->flight, &day, odds_of_swarm(index));
     }
     choose_state(index);
 }
@@ -199,6 +212,10 @@ static void finish_day(hvt_index *index) {
 static uint32_t local_time_s(const hvt_index *index, uint32_t time_s) {
     const int64_t local_s = (int64_t)time_s + 60 * index->calendar.utc_offset_min;
     return local_s < 0 ? 0 : local_s > UINT32_MAX ? UINT32_MAX : (uint32_t)local_s;
+}
+
+uint32_t hvt_index_weight_q6(const hvt_index *index, uint32_t time_s) {
+    return hvt_day_weight_q6(&index->colony.counter, local_time_s(index, time_s) % DAY_S);
 }
 
 static int32_t local_day(const hvt_index *index, uint32_t time_s) {
@@ -249,7 +266,6 @@ static void add_burst(hvt_index *index, const hvt_record *burst) {
     }
     index->listened_today = true;
     index->last_burst_s = burst->time_s;
-    index->listening_is_spread = (burst->events & HVT_EVENT_ROUND_THE_CLOCK) != 0;
     index->last_bee_s = bee_s;
     index->last_heard_s = bee_s + burst->counts[2];
     hvt_day_add(&colony->counter, burst, local_time_s(index, burst->time_s) % DAY_S);

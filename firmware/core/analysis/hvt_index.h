@@ -31,7 +31,6 @@ typedef struct {
     bool started;
     bool listened_today;
     bool battery_low;
-    bool listening_is_spread; /* over more of the day, because the time is uncertain */
     uint8_t changes;
     int16_t calibrated_level_db_q8;
     int32_t day;
@@ -47,6 +46,9 @@ void hvt_index_start(hvt_index *index);
 
 /* Takes each record of any kind, in the log's order. */
 void hvt_index_add(hvt_index *index, const hvt_record *record);
+
+/* As hvt_day_weight_q6, for a Unix time. */
+uint32_t hvt_index_weight_q6(const hvt_index *index, uint32_t time_s);
 
 /* Finishes the day if this Unix time is past its local midnight. True if that gave a verdict. */
 bool hvt_index_reach(hvt_index *index, uint32_t time_s);

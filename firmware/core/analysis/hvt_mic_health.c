@@ -18,6 +18,10 @@ enum {
     REFERENCE_DAYS = 5,
     ALTERED_DAYS = 2,
     SILENT_DAYS = 3,
+    FEWEST_STRAY_S = 3,
+    /* Where bad weather has been about as silent before, it gets longer to pass. */
+    WEATHER_SILENT_DAYS = 7,
+    SAME_SILENCE_Q8 = 3 * DB_Q8,
     /* After this many loud days without bees, the model is taken to miss them. It gets longer if it
      * has heard bees before and the neighbours are not flying either. */
     LOUD_DAYS = 3,
@@ -77,7 +81,7 @@ static void change_scale(hvt_descriptor *descriptor) {
 void hvt_mic_health_start(hvt_mic_health *health) {
     memset(health, 0, sizeof *health);
     health->level.calibrated_q8 = health->tilt.calibrated_q8 = HVT_NO_LEVEL;
-    health->last_workers_q8 = HVT_NO_LEVEL;
+    health->last_workers_q8 = health->silence_q8 = health->weather_silence_q8 = HVT_NO_LEVEL;
 }
 
 void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool bees_flew) {
@@ -98,6 +102,8 @@ void hvt_mic_health_add(hvt_mic_health *health, const hvt_record *record, bool b
     if (bees_flew) {
         add_to_mean(&health->level.today, record->worker_level_db_q8, worker_s);
         add_to_mean(&health->tilt.today, record->worker_tilt_db_q8, worker_s);
+    } else {
+        add_to_mean(&health->stray_workers, record->worker_level_db_q8, worker_s);
     }
 }
 
@@ -112,6 +118,7 @@ static uint16_t count_day(uint16_t days_in_a_row, bool counts) {
 static bool judge_bees(hvt_mic_health *health, const hvt_verdict *verdict) {
     const int32_t tilt_q8 = verdict->tilt_change_db_q8;
     const bool faded = below(verdict->level_change_db_q8, FADED_Q8);
+    health->weather_silence_q8 = health->silence_q8;
     health->silent_days = health->beeless_days = health->loud_days = 0;
     health->model_heard_bees = true;
     if (!faded && !below(tilt_q8, -TILTED_Q8) && tilt_q8 <= TILTED_Q8) {
@@ -134,11 +141,27 @@ static bool is_loud(const hvt_mic_health *health, int32_t level_q8) {
            level_q8 >= (workers_q8 != HVT_NO_LEVEL ? workers_q8 + LOUD_Q8 : LOUD_LEVEL_Q8);
 }
 
+static void count_silence(hvt_mic_health *health, int16_t change_q8, bool neighbours_fly) {
+    /* A few workers that are as loud as ever show that the microphone still hears. */
+    const int32_t strays_q8 = against_reference_q8(&health->level, mean_q8(&health->stray_workers));
+    const bool hears = health->stray_workers.weight >= FEWEST_STRAY_S && strays_q8 >= FADED_Q8;
+    const bool silent = !hears && below(change_q8, SILENT_Q8);
+    const bool may_be_weather = !neighbours_fly && health->weather_silence_q8 != HVT_NO_LEVEL &&
+                                change_q8 >= health->weather_silence_q8 - SAME_SILENCE_Q8 &&
+                                health->beeless_days + 1 < WEATHER_SILENT_DAYS;
+    health->silent_days = count_day(health->silent_days, silent);
+    if (may_be_weather) {
+        health->silent_days = (uint16_t)hvt_min(health->silent_days, SILENT_DAYS - 1);
+    }
+    if (silent) {
+        health->silence_q8 = change_q8;
+    }
+}
+
 /* A day without bees can show that the microphone has a problem. Only bees that sound as they used
  * to can show that the problem is over. */
 static void judge_absence(hvt_mic_health *health, int32_t level_q8, bool neighbours_fly) {
-    const bool silent = below(against_reference_q8(&health->level, level_q8), SILENT_Q8);
-    health->silent_days = count_day(health->silent_days, silent);
+    count_silence(health, against_reference_q8(&health->level, level_q8), neighbours_fly);
     health->loud_days = count_day(health->loud_days, is_loud(health, level_q8));
     health->beeless_days = count_day(health->beeless_days, true);
     const bool proven = health->model_heard_bees && !neighbours_fly;
@@ -163,10 +186,11 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neig
     health->counted_s = health->dropped_s = 0;
     verdict->level_change_db_q8 = finish_descriptor(&health->level, bees_flew && !faulty);
     verdict->tilt_change_db_q8 = finish_descriptor(&health->tilt, bees_flew && !faulty);
+    bool is_trusted = false;
     if (faulty) {
         health->cause = HVT_CAUSE_FAULTS;
     } else if (bees_flew) {
-        return judge_bees(health, verdict);
+        is_trusted = judge_bees(health, verdict);
     } else if (listened) {
         /* A wiring fault is over as soon as the samples are sound again, even in a winter without
          * bees. */
@@ -175,7 +199,8 @@ bool hvt_mic_health_finish_day(hvt_mic_health *health, bool bees_flew, bool neig
         }
         judge_absence(health, level_q8, neighbours_fly);
     }
-    return false;
+    memset(&health->stray_workers, 0, sizeof health->stray_workers);
+    return is_trusted;
 }
 
 void hvt_mic_health_excuse_quiet(hvt_mic_health *health) {

@@ -27,10 +27,13 @@ typedef struct {
     hvt_descriptor level;
     hvt_descriptor tilt;
     hvt_mean_db all_sound;
+    hvt_mean_db stray_workers; /* the level of those in bursts with too few to count */
     uint64_t model_id_bits;
     uint32_t counted_s;
     uint32_t dropped_s;
     int16_t last_workers_q8; /* their level on the last flying day, under any model */
+    /* Against the reference: the level of the last silent day, and of one that bees came after. */
+    int16_t silence_q8, weather_silence_q8;
     bool model_heard_bees;
     uint16_t altered_days; /* each of these four counts days in a row */
     uint16_t silent_days;

@@ -8,6 +8,12 @@ enum {
     SWARMING_DAYS_AFTER_DRONES = 45,
     /* Giving up at more than one flight in this many seconds would make a weak hive look weaker. */
     QUIET_SECONDS = 20,
+    /* Spread bursts share out the day's time by their weights, which add up to nearly six hours.
+     * The rest pays for the short bursts that keep track of dawn and dusk. */
+    WEIGHTED_HOURS_Q6 = 13 * 64 / 2,
+    /* Only mornings tell a new model's mistakes from drones, so they get longer for a while. */
+    CHANGED_DAYS = 10,
+    CHANGED_CONTROL_PERCENT = 400,
 };
 
 /* A sensor that has only just been mounted cannot tell its hemisphere, and takes it to be spring.
@@ -33,15 +39,35 @@ static uint32_t percent_to_listen(const hvt_index *index) {
                                                           : HVT_OFF_SEASON_PERCENT;
 }
 
-uint32_t hvt_pace_burst_s(const hvt_index *index, uint32_t longest_s, uint32_t time_s) {
+static bool has_just_changed(const hvt_index *index) {
+    const hvt_history *const history = &index->colony.drones.history;
+    const int comparable = hvt_history_comparable(history);
+    return comparable < history->count && comparable < CHANGED_DAYS;
+}
+
+static uint32_t paced_s(const hvt_index *index, hvt_appointment appointment, uint32_t planned_s,
+                        uint32_t time_s) {
+    const uint32_t usual_s = planned_s * percent_to_listen(index) / 100;
+    if (appointment.is_control && has_just_changed(index) && is_swarming_season(index)) {
+        return planned_s * CHANGED_CONTROL_PERCENT / 100;
+    }
+    if (appointment.spread_h > 0 && index->colony.counter.knows_afternoon &&
+        !index->colony.is_winter) {
+        return usual_s * appointment.spread_h * hvt_index_weight_q6(index, time_s) /
+               WEIGHTED_HOURS_Q6;
+    }
+    return usual_s;
+}
+
+uint32_t hvt_pace_burst_s(const hvt_index *index, hvt_appointment appointment, uint32_t planned_s,
+                          uint32_t time_s) {
     if (index->colony.is_winter && !hvt_bees_flew(index->last_bee_s, index->last_heard_s) &&
         time_s - index->last_burst_s < HVT_WINTER_GAP_MIN * 60) {
         return 0;
     }
-    /* Spread bursts often end early, at night. Those by day get the time that this saves. */
-    const uint32_t halves = index->listening_is_spread ? 3 : 2;
-    const uint32_t paced_s = longest_s * percent_to_listen(index) * halves / 200;
-    return (uint32_t)hvt_min((int32_t)longest_s, hvt_max(HVT_SHORTEST_BURST_S, (int32_t)paced_s));
+    const int32_t shortest_s = hvt_min((int32_t)planned_s, HVT_SHORTEST_BURST_S);
+    const int32_t wanted_s = (int32_t)paced_s(index, appointment, planned_s, time_s);
+    return (uint32_t)hvt_max(shortest_s, hvt_min(wanted_s, HVT_LONGEST_BURST_S));
 }
 
 /* A quiet ten seconds at a busy hive are chance, so the burst before must have been quiet too. A

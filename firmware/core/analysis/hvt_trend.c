@@ -8,13 +8,13 @@ enum {
     /* 256 / ln 2 turns a small relative change into a step of the logarithm. */
     RELATIVE_Q8 = 369,
     /* The expected scatter counts as this many days, so the hive's own takes over gradually. */
-    PRIOR_DAYS = 4,
+    PRIOR_DAYS = 8,
     /* One wild day counts as three standard deviations at most. */
     WILDEST_SQUARE = 9,
     /* A step must show on this many days. Higher days are cut back to a little above the third
      * highest, so that one or two outliers cannot make a step. */
     PEAK_DAYS = 3,
-    PEAK_ALLOWANCE_Q8 = 160,
+    PEAK_ALLOWANCE_Q8 = 210,
     WEIGHT_ONE = 1 << 26,
 };
 
@@ -64,18 +64,28 @@ static mean mean_of(const hvt_series *series, int first, int end) {
     return mean_within(series, first, end, INT16_MIN, INT16_MAX);
 }
 
-/* The third highest value from `first` on, or with a `sign` of -1 the third lowest. */
-static int32_t third_peak_q8(const hvt_series *series, int first, int sign) {
-    int32_t peaks[PEAK_DAYS] = {INT32_MIN, INT32_MIN, INT32_MIN};
-    for (int i = first; i < series->count; i++) {
+typedef struct {
+    int32_t third_q8;
+    int32_t mean_q8;
+} peaks;
+
+/* Of the three highest values, or with a `sign` of -1 the three lowest. */
+static peaks peaks_of(const hvt_series *series, int first, int end, int sign) {
+    int32_t highest[PEAK_DAYS] = {INT16_MIN, INT16_MIN, INT16_MIN};
+    for (int i = first; i < end; i++) {
         int32_t value = sign * series->values_q8[i];
         for (int rank = 0; rank < PEAK_DAYS; rank++) {
-            const int32_t lower = hvt_min(value, peaks[rank]);
-            peaks[rank] = hvt_max(value, peaks[rank]);
+            const int32_t lower = hvt_min(value, highest[rank]);
+            highest[rank] = hvt_max(value, highest[rank]);
             value = lower;
         }
     }
-    return sign * peaks[hvt_min(PEAK_DAYS, series->count - first) - 1];
+    return (peaks){sign * highest[hvt_min(PEAK_DAYS, end - first) - 1],
+                   sign * (highest[0] + highest[1] + highest[2]) / PEAK_DAYS};
+}
+
+int32_t hvt_series_depth_q8(const hvt_series *series, int days) {
+    return mean_of(series, 0, days).value_q8 - peaks_of(series, 0, days, -1).mean_q8;
 }
 
 /* The variance of these days, divided by the variance that was expected. */
@@ -92,8 +102,10 @@ hvt_step hvt_series_step(const hvt_series *series, int recent, int most_before) 
     const int split = series->count - recent;
     const int first = hvt_max(0, split - most_before), middle = (first + split) / 2;
     const mean before = mean_of(series, first, split);
-    const int32_t highest_q8 = third_peak_q8(series, split, 1) + PEAK_ALLOWANCE_Q8;
-    const int32_t lowest_q8 = third_peak_q8(series, split, -1) - PEAK_ALLOWANCE_Q8;
+    const int32_t highest_q8 =
+        peaks_of(series, split, series->count, 1).third_q8 + PEAK_ALLOWANCE_Q8;
+    const int32_t lowest_q8 =
+        peaks_of(series, split, series->count, -1).third_q8 - PEAK_ALLOWANCE_Q8;
     mean after = mean_of(series, split, series->count);
     /* Cutting back may shrink a step, but never turn it round. */
     if (after.value_q8 > before.value_q8) {

@@ -35,6 +35,9 @@ void hvt_series_add(hvt_series *series, int32_t value_q8, uint32_t seconds, int 
  * recent days, and two before. */
 hvt_step hvt_series_step(const hvt_series *series, int recent, int most_before);
 
+/* How far the three lowest of the first `days` lie below the mean of them all. Needs three. */
+int32_t hvt_series_depth_q8(const hvt_series *series, int days);
+
 /* True if the step, either way, is at least this many tenths of its standard error. */
 bool hvt_step_exceeds(const hvt_step *step, int errors_x10);
 

@@ -53,8 +53,8 @@ static uint32_t since_local_s(const hvt_settings *settings, uint32_t time_s, uin
  *
  * A clock that may be hours off could miss the afternoon. The listening hours are then widened at
  * both ends by `margin_s`, and the day's usual number of bursts is spread evenly over them. */
-static uint32_t next_ordinary_s(const hvt_settings *settings, uint32_t time_s,
-                                uint32_t uncertainty_s) {
+static hvt_appointment next_ordinary(const hvt_settings *settings, uint32_t time_s,
+                                     uint32_t uncertainty_s) {
     const uint32_t hours_s = (uint32_t)(settings->until_hour - settings->from_hour) * HOUR_S;
     const uint32_t step_s = settings->interval_min * 60u;
     const uint32_t off_step_s = settings->off_hours_interval_min * 60u;
@@ -65,23 +65,23 @@ static uint32_t next_ordinary_s(const hvt_settings *settings, uint32_t time_s,
                       (DAY_S - hours_s) / 2);
     const uint32_t position_s =
         since_local_s(settings, time_s + margin_s, settings->from_hour * HOUR_S);
+    const uint32_t spread_s = margin_s > 0 ? hours_s + 2 * margin_s : 0;
     uint32_t next_s = DAY_S;
-    if (margin_s > 0) {
+    if (spread_s > 0) {
         const uint32_t bursts = parts(hours_s, step_s) + parts(DAY_S - hours_s, off_step_s);
-        const uint32_t window_s = hours_s + 2 * margin_s;
-        const uint32_t burst = parts((position_s + 1) * bursts, window_s);
-        next_s = burst < bursts ? burst * window_s / bursts : DAY_S;
+        const uint32_t burst = parts((position_s + 1) * bursts, spread_s);
+        next_s = burst < bursts ? burst * spread_s / bursts : DAY_S;
     } else if (position_s >= hours_s) {
         next_s = hours_s + next_step(position_s - hours_s, off_step_s, DAY_S - hours_s);
     } else if (off_step_s > 0 || next_step(position_s, step_s, hours_s) < hours_s) {
         next_s = next_step(position_s, step_s, hours_s);
     }
-    return time_s + next_s - position_s;
+    return (hvt_appointment){time_s + next_s - position_s, false, (uint8_t)(spread_s / HOUR_S)};
 }
 
 hvt_appointment hvt_schedule_next(const hvt_settings *settings, uint32_t time_s,
                                   uint32_t uncertainty_s) {
-    const hvt_appointment ordinary = {next_ordinary_s(settings, time_s, uncertainty_s), false};
+    const hvt_appointment ordinary = next_ordinary(settings, time_s, uncertainty_s);
     if (!settings->morning_control || settings->always_on || settings->off_hours_interval_min > 0 ||
         settings->from_hour < HVT_MORNING_UNTIL_HOUR || uncertainty_s > HVT_DOUBTFUL_S) {
         return ordinary;
@@ -91,5 +91,5 @@ hvt_appointment hvt_schedule_next(const hvt_settings *settings, uint32_t time_s,
     const uint32_t number = position_s / step_s + 1;
     const uint32_t control_s =
         time_s + (number < HVT_CONTROL_BURSTS ? number * step_s : DAY_S) - position_s;
-    return control_s < ordinary.time_s ? (hvt_appointment){control_s, true} : ordinary;
+    return control_s < ordinary.time_s ? (hvt_appointment){control_s, true, 0} : ordinary;
 }

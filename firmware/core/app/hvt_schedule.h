@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analysis/hvt_pace.h"
 #include "formats/hvt_settings.h"
 
 hvt_settings hvt_default_settings(void);
@@ -12,11 +13,6 @@ hvt_settings hvt_default_settings(void);
 /* Puts the default in the place of a schedule that cannot be followed. The names and the time zone
  * stay. */
 void hvt_schedule_mend(hvt_settings *settings);
-
-typedef struct {
-    uint32_t time_s; /* Unix time */
-    bool is_control; /* a short burst in the morning, to compare the afternoon with */
-} hvt_appointment;
 
 /* The first burst after `time_s`. Once the time is more than HVT_DOUBTFUL_S uncertain, there is no
  * morning control, and the day's bursts are spread evenly over hours that widen with the

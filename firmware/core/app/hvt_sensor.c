@@ -235,7 +235,7 @@ static void follow_schedule(void) {
     }
     uint32_t seconds = next.is_control ? settings->burst_s / 2u : settings->burst_s;
     if (!settings->steady) {
-        seconds = hvt_pace_burst_s(&state->index, seconds, hvt_clock_time_s(&state->clock));
+        seconds = hvt_pace_burst_s(&state->index, next, seconds, hvt_clock_time_s(&state->clock));
     }
     if (seconds > 0) {
         start_burst(next.is_control ? HVT_RECORD_KIND_CONTROL : HVT_RECORD_KIND_LISTENED, seconds);

@@ -17,7 +17,17 @@ from hivetone.simulator.compiling import build_for_host
 Records = NDArray[np.void] | Iterable[Record]
 """One hive's, in the order of time. An array has the layout of `Record`."""
 
-_UNITS = ("index", "day", "calendar", "drones", "flight", "history", "mic_health", "trend")
+_UNITS = (
+    "index",
+    "day",
+    "calendar",
+    "drones",
+    "flight",
+    "history",
+    "mic_health",
+    "rhythm",
+    "trend",
+)
 
 
 def judge(log: Records) -> list[Verdict]:

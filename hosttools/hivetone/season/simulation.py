@@ -14,6 +14,7 @@ from hivetone.codegen.project import open_project
 from hivetone.codegen.sources import CORE_FOLDER
 from hivetone.errors import HivetoneError
 from hivetone.formats.messages import FrameHeader, Message, MicFault, Outcome, Status, Time
+from hivetone.formats.models import ModelAnswer, ModelCommitted, ModelPosition
 from hivetone.formats.records import Record
 from hivetone.formats.settings import Calibration, Key, Settings
 from hivetone.formats.states import Verdict
@@ -21,6 +22,8 @@ from hivetone.hardware.wiring import Hardware
 from hivetone.link.framing import decode_reply, encode_frame
 from hivetone.link.networks import NetworkChanges, store_network
 from hivetone.link.storage import put_value, records_backwards
+from hivetone.model.binary import to_binary
+from hivetone.model.file import Model
 from hivetone.resources import FIRMWARE, read_sources
 from hivetone.season.times import corrected
 from hivetone.simulator.board import VirtualBoard
@@ -32,6 +35,7 @@ from hivetone.simulator.radio import Surroundings
 
 DAY_MS = 86_400_000
 APRIL_FIRST = datetime(2026, 4, 1, tzinfo=UTC)
+_PIECE_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class Visit:
     calibration_db: tuple[float, float, float] | None = None
     """The noise floor, and the workers' level and colour."""
     network: NetworkChanges | None = None
+    model: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,13 @@ class Change:
 def battery_swap(day: float, hours_off: float = 0.1) -> list[Change]:
     back = Change(day + hours_off / 24, {"powered": True}, Restart.BUTTON)
     return [Change(day, {"powered": False}), back]
+
+
+def with_another_id(model: Model) -> Model:
+    """Return a model for a `Visit` to bring. With `Hours`, only its id matters."""
+    fields = model.model_dump()
+    fields["network"]["threshold"] += 1
+    return Model(**fields)
 
 
 @dataclass(frozen=True)
@@ -211,6 +223,16 @@ class _Host:
             bands_checksum = int.from_bytes(self.request(Message.CHECKSUMS)[:4], "little")
             levels = (round(each * 256) for each in visit.calibration_db)
             put_value(self, Key.CALIBRATION, Calibration(bands_checksum, *levels).pack())
+        if visit.model:
+            self._send_model(to_binary(visit.model))
+
+    def _send_model(self, binary: bytes) -> None:
+        for offset in range(0, len(binary), _PIECE_BYTES):
+            piece = binary[offset : offset + _PIECE_BYTES]
+            self.request(Message.MODEL_DATA, ModelPosition(0, offset).pack() + piece)
+        reply = self.request(Message.MODEL_COMMIT, ModelPosition(0, len(binary)).pack())
+        if (answer := ModelCommitted.unpack(reply).answer) != ModelAnswer.RUNNING:
+            raise HivetoneError(f"The simulated sensor refused the model: {answer.name}.")
 
     def leave(self) -> None:
         self.request(Message.GOODBYE)
