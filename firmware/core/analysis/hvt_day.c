@@ -22,6 +22,8 @@ enum {
     HEARD_A_BEE_S = 18,
     FEWEST_BEE_S = 40,
     ENOUGH_BEE_S = 100,
+    /* Spread bursts leave less time for the afternoon. */
+    FEWEST_SPREAD_BEE_S = 20,
     /* A shorter burst, such as the end of a recording, says too little about a rate. */
     SHORTEST_RATE_S = 5,
     /* Listening that is spread wider meets dawn or dusk, and so shows the time of day. It may be a
@@ -267,6 +269,7 @@ bool hvt_day_finish(hvt_day_counter *counter, hvt_day *day, hvt_verdict *verdict
     verdict->morning_drone_s = today->morning_drone_s;
     verdict->hornet_s = today->hornet_s;
     memset(&counter->today, 0, sizeof counter->today);
-    const int32_t fewest_s = hvt_max(FEWEST_BEE_S, (int32_t)(counts->heard_s / HEARD_A_BEE_S));
+    const int32_t fewest_s = hvt_max(is_spread ? FEWEST_SPREAD_BEE_S : FEWEST_BEE_S,
+                                     (int32_t)(counts->heard_s / HEARD_A_BEE_S));
     return counts->bee_s >= (uint32_t)hvt_min(fewest_s, ENOUGH_BEE_S);
 }

@@ -8,9 +8,9 @@ enum {
     SWARMING_DAYS_AFTER_DRONES = 45,
     /* Giving up at more than one flight in this many seconds would make a weak hive look weaker. */
     QUIET_SECONDS = 20,
-    /* Spread bursts share out the day's time by their weights, which add up to nearly six hours.
-     * The rest pays for the short bursts that keep track of dawn and dusk. */
-    WEIGHTED_HOURS_Q6 = 13 * 64 / 2,
+    /* The weights of a day's hours add up to a little more than this. So spread bursts also get the
+     * time of the morning control, which they leave out. */
+    WEIGHTED_HOURS_Q6 = 11 * 64 / 2,
     /* Only mornings tell a new model's mistakes from drones, so they get longer for a while. */
     CHANGED_DAYS = 10,
     CHANGED_CONTROL_PERCENT = 400,
@@ -51,10 +51,13 @@ static uint32_t paced_s(const hvt_index *index, hvt_appointment appointment, uin
     if (appointment.is_control && has_just_changed(index) && is_swarming_season(index)) {
         return planned_s * CHANGED_CONTROL_PERCENT / 100;
     }
+    /* Spread bursts all stay long enough to keep track of dawn and dusk. The rest of the day's time
+     * goes to the hours at which drones fly. */
     if (appointment.spread_h > 0 && index->colony.counter.knows_afternoon &&
-        !index->colony.is_winter) {
-        return usual_s * appointment.spread_h * hvt_index_weight_q6(index, time_s) /
-               WEIGHTED_HOURS_Q6;
+        !index->colony.is_winter && usual_s > HVT_SHORTEST_BURST_S) {
+        const uint32_t share_q6 = appointment.spread_h * hvt_index_weight_q6(index, time_s);
+        return HVT_SHORTEST_BURST_S +
+               (usual_s - HVT_SHORTEST_BURST_S) * share_q6 / WEIGHTED_HOURS_Q6;
     }
     return usual_s;
 }
