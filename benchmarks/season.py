@@ -243,7 +243,7 @@ def trained_project(folder: Path) -> Path:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200, help="for each figure")
+    parser.add_argument("--trials", type=int, default=400, help="for each figure")
     parser.add_argument("--first-seed", type=int, default=1000, help="tuning began at 100000")
     parser.add_argument("--only", choices=("sensor", "released", "year"))
     options = parser.parse_args(arguments)

@@ -93,7 +93,7 @@ def test_a_sensor_that_stopped_or_is_nearly_flat_comes_before_the_healthy():
 @pytest.mark.parametrize(("skipped", "days"), [(30, 1), (9000, 1), (365, 20)])
 def test_a_wrong_date_in_one_log_stops_no_other_hive(skipped, days):
     misdated = Diary().days(10).skip(skipped).days(days).frame("b", "2")
-    hives = summarise(pl.concat([Diary().days(10).frame("a", "1"), misdated]))
+    hives = summarise(pl.concat([Diary().days(8).frame("a", "1"), misdated]))
     assert State.STOPPED not in [hive.now.state for hive in hives]
 
 

@@ -212,9 +212,10 @@ def _sure_days(log: pl.DataFrame) -> NDArray[np.int64]:
 
 
 def _has_stopped(hive: HiveSeason, days: Sequence[Verdict], logged: NDArray[np.int64]) -> bool:
-    """One later row of its own shows it. Other logs must go on for days, as a date may be wrong."""
+    """One later row of its own shows it. Other logs must go on day after day, as a date may err."""
     last_heard = days[-1].day if days else hive.span[0]
     later = (logged > last_heard) & (logged <= last_heard + _WRONG_YEAR_DAYS)
+    later &= np.isin(logged - 1, logged) | np.isin(logged + 1, logged)
     own_days = _sure_days(hive.log) - last_heard
     return bool(later.sum() > _STOPPED_AFTER_DAYS or (own_days > _STOPPED_AFTER_DAYS).any())
 
