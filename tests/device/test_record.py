@@ -194,6 +194,15 @@ def test_the_space_bar_taps_and_q_stops(project, tmp_path):
     assert len(read_taps(tmp_path / "taps.csv")) == 1
 
 
+@posix
+def test_a_closed_standard_input_gives_no_taps(project, tmp_path):
+    with hivetone.simulate(project) as sensor:
+        options = ["-o", tmp_path, "--taps", "--seconds", "1", "--port", sensor.url]
+        command = [sys.executable, "-m", "hivetone", "sensor", "record", *options]
+        said = subprocess.check_output(["sh", "-c", '"$@" <&-', "sh", *command], text=True)
+    assert "Saved 1 s" in said and "Noted 0 taps" in said
+
+
 @pytest.mark.parametrize("command", [["record", "-o", "takes"], ["mic-test"]])
 def test_a_second_port_is_refused_and_not_taken_in_place_of_the_first(command):
     assert "one sensor" in run("sensor", *command, "-p", "a", "-p", "b", status=2).stderr

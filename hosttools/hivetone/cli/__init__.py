@@ -91,6 +91,8 @@ def main() -> None:
     # Polars' allocator would keep freed memory for over a second, which adds a fifth to the peak
     # of reading a big log. It reads this setting when it is imported.
     os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:100,muzzy_decay_ms:0"
+    # Python has no standard input at all if the caller closed it. That is treated as an empty one.
+    sys.stdin = sys.stdin or open(os.devnull, encoding="utf-8")  # noqa: SIM115, PTH123
     # Windows gives redirected output a legacy code page, which cannot hold every file name.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
