@@ -147,6 +147,17 @@ def test_a_season_that_three_neighbours_do_not_join_is_raised():
     assert "R" not in states(spring(), late, late, late) + states(spring(), flat, flat)
 
 
+def test_a_late_hive_that_only_catches_up_with_its_neighbours_is_not_raised():
+    assert "R" not in states(spring(), *[Diary().days(50, drones=0.1)] * 4)
+    early = Diary().days(15, drones=0.01).days(70, drones=0.08)
+    assert "R" not in states(Diary().days(60, drones=0.01).days(25, drones=0.08), *[early] * 4)
+
+
+def test_a_season_is_not_announced_again_when_its_drones_have_gone():
+    brief = Diary().days(20, drones=0.01).days(8, drones=0.08).days(22, drones=0.01)
+    assert re.fullmatch("L+N+S+R+N+", states(brief, *[Diary().days(50, drones=0.01)] * 4))
+
+
 def test_neighbours_whose_drones_vanish_raise_nothing_here():
     others = [spring().days(10, drones=0.01)] * 3
     assert "R" not in states(spring().days(10, drones=0.08), *others)

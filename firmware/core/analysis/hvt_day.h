@@ -60,8 +60,9 @@ typedef struct {
     int16_t timely_bp;
     uint16_t timely_weight_s;
     bool has_morning;
-    uint8_t neighbours; /* that flew */
-    uint8_t changes;    /* as in hvt_verdict */
+    bool neighbours_in_season; /* at least half of them */
+    uint8_t neighbours;        /* that flew */
+    uint8_t changes;           /* as in hvt_verdict */
 } hvt_day;
 
 /* True if the bees of a burst are more than a model's stray mistakes. */

@@ -282,7 +282,8 @@ static void look_for_alert(hvt_drones *drones, int days, int comparable, bool ha
     }
 }
 
-/* Some hive of every apiary is the first in spring, but the others soon follow it. */
+/* Some hive of every apiary is the first in spring, but the others soon follow it. A late hive also
+ * rises alone, so this is only for neighbours whose own season has not begun. */
 static void look_for_lead(hvt_drones *drones) {
     const int days = drones->history.count;
     drone_series own, relative;
@@ -312,6 +313,7 @@ static void follow_alert(hvt_drones *drones, int comparable) {
         /* The days of the alert are dropped, so that they do not lift a later baseline. */
         history->count = (uint8_t)(history->count - raised_days);
         drones->season_days = (uint16_t)hvt_max(1, drones->season_days - raised_days);
+        drones->announcing = false;
         drones->raised_days = 0;
     } else if (raised_days >= LONGEST_RAISED_DAYS) {
         hvt_history_keep(history, raised_days);
@@ -366,7 +368,7 @@ void hvt_drones_judge(hvt_drones *drones, const hvt_day *day) {
             look_for_alert(drones, all_days, comparable, has_neighbours);
         }
         if (drones->raised_days == 0 && day->neighbours >= HVT_MANY_NEIGHBOURS &&
-            drones->announcing && drones->season_days >= AHEAD_DAYS) {
+            !day->neighbours_in_season && drones->announcing && drones->season_days >= AHEAD_DAYS) {
             look_for_lead(drones);
         }
     }

@@ -178,6 +178,7 @@ static void finish_day(hvt_index *index) {
     verdict->flying = flying;
     verdict->changes = day.changes = index->changes;
     day.neighbours = has_neighbours ? neighbours->flying : 0;
+    day.neighbours_in_season = has_neighbours && 2 * neighbours->in_season >= neighbours->flying;
     verdict->index_bp =
         flying ? (uint16_t)((uint64_t)verdict->drone_s * HVT_INDEX_SCALE / verdict->bee_s)
                : HVT_NO_INDEX;

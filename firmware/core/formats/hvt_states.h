@@ -108,8 +108,10 @@ typedef struct __attribute__((packed)) {
     uint16_t day;
     uint8_t listening;
     uint8_t flying;
+    /* Those of the flying ones whose drone season has begun. */
+    uint16_t in_season;
     /* What they have in common, on a scale of its own; `NO_LEVEL` where it is unknown. */
     int16_t measures_q8[3];
-} hvt_neighbours; /* 10 bytes, little-endian */
+} hvt_neighbours; /* 12 bytes, little-endian */
 
 #endif

@@ -119,5 +119,7 @@ class Neighbours(Layout):
     day: U16
     listening: U8
     flying: U8
+    in_season: U16
+    """Those of the flying ones whose drone season has begun."""
     measures_q8: Annotated[tuple[int, ...], Wire("h", MEASURES)]
     """What they have in common, on a scale of its own; `NO_LEVEL` where it is unknown."""

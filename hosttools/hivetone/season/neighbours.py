@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from hivetone.formats.layout import Layout
 from hivetone.formats.records import NO_LEVEL
-from hivetone.formats.states import MEASURES, Cause, Neighbours, State, Verdict
+from hivetone.formats.states import MEASURES, Cause, Neighbours, Notice, State, Verdict
 
 Floats = NDArray[np.float64]
 
 _MEMORY_DAYS = 14
 """A hive's usual place is a mean over about this many of its days."""
+_SEASON_DAYS = 150
+"""A hive is taken to have drones for this long after they were announced."""
 
 
 def _dtype(layout: type[Layout]) -> np.dtype[np.void]:
@@ -36,7 +38,7 @@ def neighbours_of(hives: Sequence[NDArray[np.void]]) -> list[NDArray[np.void]]:
     days = np.unique(np.concatenate([hive["day"] for hive in hives]))
     shape = (len(days), len(hives))
     measures = np.full((*shape, MEASURES), np.nan)
-    listening, silent, flying, changed = np.zeros((4, *shape), bool)
+    listening, silent, flying, changed, announced = np.zeros((5, *shape), bool)
     for column, hive in enumerate(hives):
         rows = np.searchsorted(days, hive["day"])
         measures[rows, column] = np.where(
@@ -45,13 +47,16 @@ def neighbours_of(hives: Sequence[NDArray[np.void]]) -> list[NDArray[np.void]]:
         listening[rows, column] = hive["state"] != State.CHECK_MICROPHONE
         silent[rows, column] = hive["cause"] == Cause.SILENT
         flying[rows, column] = hive["flying"]
+        announced[rows, column] = hive["notices"] & int(Notice.SEASON_BEGUN) != 0
         changed[rows[1:], column] = hive["changes"][1:] != hive["changes"][:-1]
     # Rain makes every microphone seem silent to its own sensor.
     listening |= silent & ~flying.any(axis=1, keepdims=True)
+    announced_day = np.maximum.accumulate(np.where(announced, days[:, None], -np.inf))
+    in_season = flying & (days[:, None] - announced_day <= _SEASON_DAYS)
 
     others = np.zeros(shape, _dtype(Neighbours))
     others["day"] = days[:, None]
-    for name, flags in (("listening", listening), ("flying", flying)):
+    for name, flags in (("listening", listening), ("flying", flying), ("in_season", in_season)):
         count = flags.sum(axis=1, keepdims=True) - flags
         others[name] = np.ceil(count * min(1, 255 / len(hives)))
     common = _median_of_others(_without_usual_places(measures, changed))
