@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from hivetone import defaults
 from hivetone.audio.reading import BLOCK_SECONDS, AudioInfo, Clips, UnusableAudio, probe, read_clips
 from hivetone.audio.splits import Indices, Origins
 from hivetone.audio.start_times import read_starts
@@ -210,7 +211,7 @@ class Corpus:
 
 def extract(
     dataset: Dataset | StrPaths,
-    recipe: Recipe | StrPath = "field",
+    recipe: Recipe | StrPath = defaults.RECIPE,
     *,
     worker_hz: float | None = None,
     top_hz: float = 0.0,

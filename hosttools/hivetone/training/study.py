@@ -9,6 +9,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
+from hivetone import defaults
 from hivetone.audio.splits import Indices, Origins, Split, hold_out
 from hivetone.dataset.labels import Dataset, load_labelled
 from hivetone.errors import InputError
@@ -56,7 +57,7 @@ def study(
     data: StrPaths,
     output: StrPath,
     *,
-    seeds: int = 5,
+    seeds: int = defaults.STUDY_SEEDS,
     group_by: str | None = None,
     labels: Mapping[str, str] | None = None,
     progress: Progress = QUIET,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hivetone import __version__
+from hivetone import __version__, defaults
 from hivetone.audio.splits import hold_out
 from hivetone.audio.start_times import as_zone
 from hivetone.dataset.labels import Dataset, load_labelled
@@ -39,7 +39,7 @@ def train(
     data: StrPaths,
     output: StrPath,
     *,
-    recipe: Recipe | StrPath = "field",
+    recipe: Recipe | StrPath = defaults.RECIPE,
     alpha: float | None = None,
     features: int | None = None,
     classes: Iterable[str] = (),
