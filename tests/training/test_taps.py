@@ -169,3 +169,13 @@ def test_features_that_tell_only_the_recording_are_not_trusted():
     assert measure_trust(real, by_heart, positive, units).wingbeat == 0
     both = measure_trust(real, real[::-1], positive, units)
     assert min(both.mfcc, both.wingbeat) > 0.7
+
+
+def test_mfcc_are_kept_only_if_they_match_the_wingbeat_or_add_to_it():
+    rng = np.random.default_rng(0)
+    units = np.repeat(np.arange(16), 200)
+    positive = units % 2 == 0
+    clue = rng.normal(0, 0.45, (len(units), 1)) + positive[:, None]
+    blurred = clue + rng.normal(0, 0.25, clue.shape)
+    assert measure_trust(blurred, clue, positive, units).mfcc == 0
+    assert measure_trust(clue, blurred, positive, units).mfcc > 0.6

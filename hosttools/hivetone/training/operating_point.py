@@ -12,7 +12,7 @@ from hivetone.model.network import Decisions, Network
 MARGINS = np.linspace(-2, 6, 33)
 LEAST_MARGIN = 0.75
 
-FALSE_DRONES = 0.021
+FALSE_DRONES = 0.0195
 """The most that may be called `drone` of the recorded seconds that hold none."""
 
 REJECTED_BEES = 0.001

@@ -22,7 +22,7 @@ _CLEAR_LEAD = 0.6
 """Of a rule's share of the class over its share of the rest."""
 _MUCH_WORSE = 1.5
 _SLIGHT_LOSS = 0.05
-_WORTHWHILE_GAIN = 0.1
+_WORTHWHILE_GAIN = 0.2
 _LEAST_EXCESS = 0.01
 _CLEAR_FLIGHT = 0.25
 _FAINT_SHARE = 0.4
@@ -37,7 +37,7 @@ class Trust:
 
 
 def measure_trust(mfcc: Floats, wingbeat: Floats, positive: Mask, units: Indices) -> Trust:
-    """Cross-validate a linear rule on each kind. Drop one that is much worse and adds nothing."""
+    """Cross-validate a linear rule on each kind. Drop one that is worse and adds little."""
     if not (mfcc.size and wingbeat.size):
         return Trust(float(mfcc.size > 0), float(wingbeat.size > 0))
     sides = (np.flatnonzero(positive), np.flatnonzero(~positive))
@@ -55,10 +55,14 @@ def measure_trust(mfcc: Floats, wingbeat: Floats, positive: Mask, units: Indices
         # Neither carries over to other recordings, so there is nothing to prefer.
         return Trust(1.0, 1.0)
     scores[:, leads <= 0] = 0
-    losses = np.array([_loss(scores[:, [kind]], positive) for kind in range(2)])
-    helps = _loss(scores, positive) < (1 - _WORTHWHILE_GAIN) * losses.min() - _SLIGHT_LOSS / 5
-    if not helps and losses.max() > _MUCH_WORSE * losses.min() + _SLIGHT_LOSS:
-        return Trust(*(losses == losses.min()).astype(float).tolist())
+    mfcc_loss, wingbeat_loss = (_loss(scores[:, [kind]], positive) for kind in range(2))
+    to_beat = (1 - _WORTHWHILE_GAIN) * min(mfcc_loss, wingbeat_loss) - _SLIGHT_LOSS / 5
+    helps = _loss(scores, positive) < to_beat
+    # The folds share one day's weather, which flatters MFCC: they do not follow the workers' pitch.
+    if not helps and mfcc_loss > wingbeat_loss:
+        return Trust(mfcc=0.0, wingbeat=1.0)
+    if not helps and wingbeat_loss > _MUCH_WORSE * mfcc_loss + _SLIGHT_LOSS:
+        return Trust(mfcc=1.0, wingbeat=0.0)
     return Trust(max(float(leads[0]), 0) if leads[1] >= _CLEAR_LEAD else 1.0, 1.0)
 
 

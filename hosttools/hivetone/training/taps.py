@@ -32,8 +32,8 @@ CLEAR_QUANTILE = 0.96
 """Of the morning's drone scores. Over it a tapped second is a drone; under it no other one is."""
 MISSED_QUANTILE = 0.98
 """Over this, a second of the watched time is a drone even without a tap."""
-FALSE_DRONES_IN_MORNING = 0.019
-"""An afternoon is busier, and has about a quarter more."""
+FALSE_DRONES_IN_MORNING = 0.018
+"""An afternoon is busier, and has about a third more."""
 FALSE_DRONES_WITHOUT_MORNING = 0.04
 """The bar's share of the untapped seconds, some of which hold drones that were missed."""
 
@@ -85,7 +85,7 @@ def fit_taps(audio: TappedAudio, learning: Mask, seed: int, progress: Progress) 
     pitch = _find_pitch(passes**3, audio, taps, learning)
     windows, shares = _windows(audio, pitch.delay_s, taps)
     # Slow workers crowd the band from above, so it reaches further down than up.
-    scores = passes**2 @ (expit(pitch.step + 2.5 - _STEPS) * expit(_STEPS - pitch.step + 4))
+    scores = passes**2 @ (expit(1.5 * (pitch.step + 3 - _STEPS)) * expit(_STEPS - pitch.step + 4))
 
     untapped = _untapped(audio, pitch.delay_s)
     has_morning = (audio.morning & learning).any()
@@ -98,7 +98,8 @@ def fit_taps(audio: TappedAudio, learning: Mask, seed: int, progress: Progress) 
         )
     bar = max(np.quantile(scores[control], CLEAR_QUANTILE), _LEAST_SCORE)
     flies = passes[:, np.abs(_STEPS) <= 6].max(axis=1) > _AUDIBLE
-    no_drone = audio.morning | (untapped & (scores <= bar))
+    # A morning's slow take-offs would be learned by heart, and its rate would then be too kind.
+    no_drone = (audio.morning | untapped) & (scores <= bar)
     labels = np.where(no_drone, np.where(flies, WORKER, OTHER), UNKNOWN)
     likeliest = windows[np.arange(len(windows)), (scores[windows] * np.sqrt(shares)).argmax(axis=1)]
     likeliest = likeliest[np.argsort(-scores[likeliest], kind="stable")]
