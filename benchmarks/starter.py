@@ -15,6 +15,7 @@ import hivetone
 from benchmarks.real_insects import replay_afternoon
 from benchmarks.sites import find_sites, shares
 from benchmarks.support import real_audio
+from hivetone.audio.synthesis.replay import CLEAR, FAINT, Clarity
 from hivetone.cli.output import print_table
 from hivetone.tables import read_table
 from hivetone.training.starter.recordings import Part, Recordings, noise_files, read_sound
@@ -34,8 +35,8 @@ def share(count: int, total: int) -> str:
     return f"{count} of {total} ({count / total:.1%})"
 
 
-def real_insects(audio: Path, part: Part) -> list[Figure]:
-    insects = Recordings.read(audio, part).insects
+def real_insects(audio: Path, part: Part, name: str, least: Clarity) -> list[Figure]:
+    insects = Recordings.read(audio, part, least).insects
     hums = [read_sound(path) for path in sorted((audio / "hive-entrance").glob("*.ogg"))]
     figures = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -45,8 +46,8 @@ def real_insects(audio: Path, part: Part) -> list[Figure]:
             figures.append(shares("starter", replayed))
     found, false = np.transpose(figures)
     return [
-        ("real insects: drone seconds found", spread(found), "70 %"),
-        ("real insects: the rest called drone", spread(false), "at most 3 %"),
+        (f"real insects, {name}: drone seconds found", spread(found), "70 %"),
+        ("  the rest called drone", spread(false), "at most 3 %"),
     ]
 
 
@@ -91,7 +92,9 @@ def main() -> None:
     figures = [*hornets(audio / "hornets", part), *noise(audio, part)]
     if part == "report":
         figures += fanning(audio)
-    print_table(["", "the starter", "target"], [*real_insects(audio, part), *figures])
+    for name, least in (("clear", CLEAR), ("faint too", FAINT)):
+        figures += real_insects(audio, part, name, least)
+    print_table(["", "the starter", "target"], figures)
 
 
 if __name__ == "__main__":

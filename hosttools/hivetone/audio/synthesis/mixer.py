@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.fft
 import soxr
 
 from hivetone.audio.synthesis import voices
@@ -15,7 +16,7 @@ _CROWD_RANGE_HZ = (170.0, 310.0)
 _REAL_NOISES = 0.6
 """The share of disturbances that are recorded ones, where there are any."""
 _TIME = np.arange(RATE, dtype=np.float32) / RATE
-_COARSE = slice(None, None, 100)
+_BLOCK = RATE // 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,15 @@ class Flight:
     """Hovering or fanning, and not passing by."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Heard(Flight):
+    """A flight with the pitch and level that it has within one second."""
+
+    middle_s: float
+    """When it is nearest, from the start of that second."""
+    half_width_s: float
+
+
 class Mixer:
     """Makes `stock` passing flights and fewer of each other sound. Mixing is then cheap."""
 
@@ -36,7 +46,7 @@ class Mixer:
         stock: int,
         noises: Sequence[Sound] = (),
         insects: Sequence[Sequence[Stretch]] = (),
-        real_flights: float = 0.4,
+        real_flights: float = 0.6,
     ) -> None:
         """`insects` holds the stretches of each recording. Each recording is used as often, and
         together they make the share `real_flights` of the passes."""
@@ -46,7 +56,8 @@ class Mixer:
         def passing(pitch_hz: float) -> Tone:
             if insects and rng.random() < real_flights:
                 stretches = insects[int(rng.integers(len(insects)))]
-                return slowed(stretches[int(rng.integers(len(stretches)))], pitch_hz)
+                tone = slowed(stretches[int(rng.integers(len(stretches)))], pitch_hz)
+                return voices.coloured(rng, tone)
             return voices.flight(rng, pitch_hz)
 
         def several(make: Callable[[np.random.Generator], Sound]) -> list[Sound]:
@@ -57,12 +68,14 @@ class Mixer:
         self._steady = [voices.hovering(rng, hz) for hz in pitches_hz[::2]]
         self._hiss, self._machines = several(voices.noise), several(voices.machine)
         self._calls, self._knocks = several(voices.call), several(voices.knocks)
+        self._thumps, self._gusts = several(voices.thumps), several(voices.gusts)
+        self._housings = several(voices.housing)
         self._crowd_hz = np.geomspace(*_CROWD_RANGE_HZ, stock // 8)
         self._crowds = [self._crowd(hz) for hz in self._crowd_hz]
 
     def hum(self, crowd_hz: float | None = None) -> Sound:
         """Return a background, perhaps with a crowd of distant workers in it."""
-        hum = self._any(self._hiss)
+        hum = self._any(self._hiss) * self._any(self._gusts)
         if crowd_hz is None:
             return hum
         nearest = np.searchsorted(self._crowd_hz, crowd_hz * self.rng.lognormal(0, 0.01))
@@ -75,22 +88,30 @@ class Mixer:
             return self._recorded()
         return self._any((self._machines, self._calls, self._knocks)[self.rng.integers(3)])
 
-    def play(self, flight: Flight, middle_s: float | None = None) -> tuple[Sound, Flight]:
-        """Return a flight's sound, and the pitch and level that it has within the second."""
+    def thump(self) -> Sound:
+        return np.roll(self._any(self._thumps), self.rng.integers(RATE))
+
+    def in_housing(self, samples: Sound) -> Sound:
+        """Return a second as a microphone in a box hears it."""
+        return np.asarray(scipy.fft.irfft(scipy.fft.rfft(samples) * self._any(self._housings)))
+
+    def play(self, flight: Flight, middle_s: float | None = None) -> tuple[Sound, Heard]:
         rng = self.rng
         # A pass may be at its loudest just outside the second.
-        middle_s = rng.uniform(-0.15, 1.15) if middle_s is None else middle_s
+        middle_s = rng.uniform(-0.3, 1.3) if middle_s is None else middle_s
         if flight.is_steady:
             tone, half_width_s = _nearest(self._steady, flight.pitch_hz), log_uniform(rng, 0.8, 6)
         else:
             tone = _nearest(self._passing, flight.pitch_hz)
-            half_width_s = log_uniform(rng, *((0.06, 0.3) if rng.random() < 0.92 else (0.3, 0.8)))
-        swell = self._swell(middle_s, half_width_s)
-        weights = np.square(swell[_COARSE])
-        pitch_hz = float(weights @ tone.pitch_hz[_COARSE] / weights.sum())
-        level_db = flight.level_db + 10 * float(np.log10(weights.max()))
-        samples = tone.samples * swell * amplitude(flight.level_db)
-        return samples, Flight(pitch_hz, level_db, flight.is_steady)
+            half_width_s = log_uniform(rng, *((0.06, 0.3) if rng.random() < 0.88 else (0.3, 1.0)))
+        samples = tone.samples * self._swell(middle_s, half_width_s) * amplitude(flight.level_db)
+        # A recorded flight swells and fades by itself too, so its level is measured.
+        powers = np.square(samples).reshape(-1, _BLOCK).mean(axis=1) + 1e-12
+        pitch_hz = float(powers @ tone.pitch_hz[_BLOCK // 2 :: _BLOCK] / powers.sum())
+        level_db = 10 * float(np.log10((powers[1:] + powers[:-1]).max() / 2))
+        return samples, Heard(
+            pitch_hz, level_db, flight.is_steady, middle_s=middle_s, half_width_s=half_width_s
+        )
 
     def _any(self, sounds: Sequence[Sound]) -> Sound:
         return sounds[int(self.rng.integers(len(sounds)))]
@@ -98,7 +119,8 @@ class Mixer:
     def _swell(self, middle_s: float, half_width_s: float) -> Sound:
         away = np.square((_TIME - middle_s) / half_width_s)
         # In the open, loudness falls with distance. Behind an edge of the hive it falls faster.
-        swell = 1 / (1 + away) if self.rng.random() < 0.4 else np.exp(-np.minimum(away, 60) / 2)
+        sudden = np.exp(-np.minimum(away ** self.rng.choice([1, 1, 1.5]).item(), 60) / 2)
+        swell = 1 / (1 + away) if self.rng.random() < 0.4 else sudden
         return np.asarray(swell, np.float32)
 
     def _crowd(self, worker_hz: float) -> Sound:

@@ -14,9 +14,7 @@ _PITCHES_HZ = np.geomspace(280, 760, 250)
 """Where mosquitoes beat their wings."""
 _FRAME, _HOP, _PADDED = 320, 80, 2048
 _HARMONICS = np.arange(1, 5)
-_LEAST_CONTRAST_DB = 9.0
 _LARGEST_BEND = 0.06
-_LEAST_FOLLOWED = 0.75
 _STRETCH_FRAMES = 26
 _LARGEST_DEPARTURE = 0.25
 
@@ -28,8 +26,21 @@ class Stretch:
     """At each sample."""
 
 
-def find_stretches(samples: Sound) -> list[Stretch]:
-    """Return the quarter seconds in which one mosquito is clearly heard. They may overlap."""
+@dataclass(frozen=True)
+class Clarity:
+    """How well a flight must be heard."""
+
+    contrast_db: float
+    """Of its harmonics over the spectrum between them."""
+    followed: float
+    """The share of the time in which its pitch can be followed."""
+
+
+CLEAR, FAINT = Clarity(9, 0.75), Clarity(6, 0.6)
+
+
+def find_stretches(samples: Sound, least: Clarity = CLEAR) -> list[Stretch]:
+    """Return the quarter seconds in which one mosquito is heard. They may overlap."""
     frames = np.lib.stride_tricks.sliding_window_view(samples, _FRAME)[::_HOP]
     power = np.abs(np.fft.rfft(frames * np.hanning(_FRAME), _PADDED)) ** 2
     level_db = 10 * np.log10(scipy.ndimage.uniform_filter1d(power, 3, axis=0).clip(1e-14))
@@ -47,7 +58,7 @@ def find_stretches(samples: Sound) -> list[Stretch]:
         span = slice(first, first + _STRETCH_FRAMES)
         usual_hz = np.median(pitch_hz[span])
         is_followed = np.abs(np.log(pitch_hz[span] / usual_hz)) < _LARGEST_BEND
-        if is_followed.mean() > _LEAST_FOLLOWED and clarity[span].mean() > _LEAST_CONTRAST_DB:
+        if is_followed.mean() > least.followed and clarity[span].mean() > least.contrast_db:
             start = first * _HOP + (_FRAME - _HOP) // 2
             heard = samples[start : start + _STRETCH_FRAMES * _HOP]
             followed_hz = np.where(is_followed, pitch_hz[span], usual_hz).astype(np.float32)

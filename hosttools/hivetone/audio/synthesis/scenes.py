@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hivetone.audio.synthesis.mixer import Flight, Mixer
+from hivetone.audio.synthesis.mixer import Flight, Heard, Mixer
 from hivetone.audio.synthesis.voices import Sound, amplitude, log_uniform
 
 DRONE_RATIOS = (0.74, 0.84)
@@ -21,8 +21,7 @@ _AUDIBLE_DB = -3.0
 @dataclass(frozen=True)
 class Scene:
     samples: Sound
-    flights: list[Flight]
-    """As they are heard within the second."""
+    flights: list[Heard]
     worker_hz: float
 
 
@@ -32,17 +31,21 @@ def any_flights(mixer: Mixer) -> Scene:
     worker_hz = log_uniform(rng, 175, 305)
     if rng.random() < 0.22:
         return _without_flights(mixer, worker_hz)
-    loudest_db = rng.uniform(8, 24)
+    loudest_db = _loudest_db(mixer)
     flights = _workers(mixer, worker_hz, loudest_db, taking_off=0.025)
-    for _ in range(rng.poisson(0.7)):
+    for _ in range(rng.poisson(1.0)):
         hz = (
             log_uniform(rng, 84, 330)
             if rng.random() < 0.45
             else worker_hz * rng.uniform(0.68, 0.95)
         )
         flights.append(Flight(hz, rng.uniform(-2, loudest_db)))
-    if rng.random() < 0.35:
-        flights.append(Flight(log_uniform(rng, 84, 220), rng.triangular(-10, -3, 22), True))
+    # Distant insects, which are there to be ignored.
+    for _ in range(rng.poisson(0.5)):
+        flights.append(Flight(log_uniform(rng, 120, 320), rng.uniform(-18, -2)))
+    if rng.random() < 0.4:
+        hz = log_uniform(rng, 84, 220) if rng.random() < 0.85 else worker_hz
+        flights.append(Flight(hz, rng.triangular(-10, -3, 22), True))
     return _over_hum(mixer, worker_hz, flights)
 
 
@@ -53,7 +56,7 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
     kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
     if kind == "no flight":
         return _without_flights(mixer, worker_hz), "other"
-    loudest_db = rng.uniform(8, 22)
+    loudest_db = _loudest_db(mixer)
     # A slow take-off sounds just like a drone. Teaching both would flatten the drone's score.
     flights = _workers(mixer, worker_hz, loudest_db, taking_off=0)
     if rng.random() < 0.3:
@@ -72,18 +75,24 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
         visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, 30), True), "worker"
     else:
         scene = _over_hum(mixer, worker_hz, flights)
-        passed = any(not each.is_steady and each.level_db > _AUDIBLE_DB for each in scene.flights)
+        passed = any(
+            not each.is_steady and each.level_db > _AUDIBLE_DB and 0 <= each.middle_s < 1
+            for each in scene.flights
+        )
         return scene, "worker" if passed else "other"
-    scene = _over_hum(mixer, worker_hz, flights)
-    samples, heard = mixer.play(visitor, rng.random())
-    return Scene(scene.samples + samples, [*scene.flights, heard], worker_hz), label
+    return _over_hum(mixer, worker_hz, flights, visitor), label
+
+
+def _loudest_db(mixer: Mixer) -> float:
+    """At some hives the background is quiet, and the bees fly right past the microphone."""
+    return mixer.rng.uniform(*((24, 50) if mixer.rng.random() < 0.18 else (8, 24)))
 
 
 def _workers(mixer: Mixer, worker_hz: float, loudest_db: float, taking_off: float) -> list[Flight]:
     rng = mixer.rng
     spread = rng.uniform(0.028, 0.045)
     flights = []
-    for _ in range(rng.poisson(rng.uniform(0, 3))):
+    for _ in range(rng.poisson(rng.uniform(0, 3.6))):
         # A worker that has just taken off beats her wings more slowly.
         slowness = rng.uniform(0.8, 0.97) if rng.random() < taking_off else 1
         hz = worker_hz * slowness * rng.lognormal(0, spread)
@@ -93,15 +102,22 @@ def _workers(mixer: Mixer, worker_hz: float, loudest_db: float, taking_off: floa
 
 def _without_flights(mixer: Mixer, worker_hz: float) -> Scene:
     samples = mixer.hum() * amplitude(mixer.rng.uniform(-45, 0)) + mixer.disturbance()
-    return Scene(samples, [], worker_hz)
+    return Scene(mixer.in_housing(samples), [], worker_hz)
 
 
-def _over_hum(mixer: Mixer, worker_hz: float, flights: list[Flight]) -> Scene:
+def _over_hum(
+    mixer: Mixer, worker_hz: float, flights: list[Flight], visitor: Flight | None = None
+) -> Scene:
+    """The visitor is nearest within the second. Another pass may be so just outside it."""
     rng = mixer.rng
     samples = mixer.hum(worker_hz if rng.random() < 0.45 else None)
     if rng.random() < 0.3:
-        samples = samples + mixer.disturbance() * amplitude(rng.uniform(-12, 8))
+        samples = samples + mixer.disturbance() * amplitude(rng.uniform(-12, 12))
+    if rng.random() < 0.25:
+        samples = samples + mixer.thump() * amplitude(rng.uniform(-10, 22))
     played = [mixer.play(flight) for flight in flights]
+    if visitor:
+        played.append(mixer.play(visitor, rng.uniform(0.05, 0.95)))
     for sound, _ in played:
         samples = samples + sound
-    return Scene(samples, [heard for _, heard in played], worker_hz)
+    return Scene(mixer.in_housing(samples), [heard for _, heard in played], worker_hz)

@@ -95,8 +95,18 @@ def flight(rng: np.random.Generator, pitch_hz: float) -> Tone:
     if rng.random() < 0.25:
         levels_db -= 5 * np.maximum(orders - rng.integers(3, 8), 0)
     tone = _harmonics(rng, pitch_hz * np.exp(bend), levels_db, rng.uniform(0, 4))
-    rush = amplitude(rng.uniform(-35, -5)) * noise(rng)
+    rush = amplitude(rng.uniform(-45, -5)) * noise(rng)
     return Tone(normalised(tone.samples + rush), tone.pitch_hz)
+
+
+def coloured(rng: np.random.Generator, tone: Tone) -> Tone:
+    """Return a recorded flight with another timbre, so that a few insects stand for many."""
+    hz = np.arange(RATE // 2 + 1)
+    levels_db = _resonances_db(rng, hz, rng.uniform(0, 5))
+    levels_db += rng.triangular(-8, 0, 16) * np.log10(1 + hz / 200)
+    samples = scipy.fft.irfft(scipy.fft.rfft(tone.samples) * 10 ** (levels_db / 20))
+    step = rng.choice([-1, 1])
+    return Tone(normalised(samples[::step]), tone.pitch_hz[::step])
 
 
 def hovering(rng: np.random.Generator, pitch_hz: float) -> Tone:
@@ -107,7 +117,7 @@ def hovering(rng: np.random.Generator, pitch_hz: float) -> Tone:
     bend = log_uniform(rng, 0.003, 0.025) * _wander(rng, log_uniform(rng, 0.7, 5))[0]
     bend += log_uniform(rng, 0.002, 0.015) * _wander(rng, 30)[0]
     orders = _orders(pitch_hz)
-    levels_db = -rng.uniform(14, 45) * np.log10(np.maximum(orders / 2, 1))
+    levels_db = -rng.uniform(14, 75) * np.log10(np.maximum(orders / 2, 1))
     levels_db += rng.normal(0, rng.uniform(1, 4), len(orders))
     levels_db += _resonances_db(rng, orders * pitch_hz, rng.uniform(0, 5))
     levels_db[0] -= rng.uniform(-4, 25)
@@ -152,6 +162,10 @@ def noise(rng: np.random.Generator, seconds: int = 1) -> Sound:
     """Return steady noise of a random colour."""
     hz = np.arange(seconds * RATE // 2 + 1) / seconds
     levels_db = -rng.uniform(0, 36) * np.log10(1 + hz / log_uniform(rng, 100, 900))
+    # A housing muffles what comes from afar.
+    levels_db -= max(0, rng.uniform(-20, 25)) * np.log10(
+        1 + (hz / log_uniform(rng, 400, 1600)) ** 2
+    )
     levels_db += _resonances_db(rng, hz, rng.uniform(0, 5))
     gains = 10 ** (levels_db / 20) / (1 + (log_uniform(rng, 60, 220) / (hz + 1)) ** 3)
     return normalised(
@@ -170,3 +184,36 @@ def knocks(rng: np.random.Generator) -> Sound:
         mode = np.sin(2 * np.pi * log_uniform(rng, 100, 1500) * time)
         ring += rng.random() * mode * np.exp(-time / log_uniform(rng, 0.005, 0.08))
     return normalised(scipy.fft.irfft(scipy.fft.rfft(strikes) * scipy.fft.rfft(ring)))
+
+
+def thumps(rng: np.random.Generator) -> Sound:
+    """Return blows, scrapes or gusts on a hive, which booms at about a wingbeat's pitch."""
+    time = np.arange(RATE) / RATE
+    force = np.zeros(RATE)
+    for start_s in rng.random(int(log_uniform(rng, 1, 6))):
+        since = (time - start_s) % 1 / log_uniform(rng, 0.001, 0.08)
+        force += rng.lognormal(0, 0.8) * np.exp(-since) * since ** rng.integers(3)
+    hz = np.arange(RATE // 2 + 1)
+    response = amplitude(rng.uniform(-30, 6)) / (1 + (hz / log_uniform(rng, 200, 1500)) ** 2) + 0j
+    for rank in range(rng.integers(1, 5)):
+        tuning = hz / log_uniform(rng, 90, 600 if rank else 330)
+        sharpness = log_uniform(rng, 2, 20)
+        response += rng.random() ** rank * tuning / (tuning + 1j * sharpness * (tuning**2 - 1))
+    response /= 1 + (hz / log_uniform(rng, 300, 4000)) ** 3
+    return normalised(scipy.fft.irfft(scipy.fft.rfft(force * rng.standard_normal(RATE)) * response))
+
+
+def housing(rng: np.random.Generator) -> Sound:
+    """Return a box's gain at each Hz. Its resonances can make any noise look like harmonics."""
+    hz = np.arange(RATE // 2 + 1, dtype=np.float32)
+    levels_db = np.zeros_like(hz)
+    for _ in range(rng.integers(12)):
+        away = (hz / log_uniform(rng, 120, 2000) - 1) * log_uniform(rng, 5, 25)
+        levels_db += rng.normal(1, 4) / (1 + away**2)
+    return np.asarray(10 ** (levels_db / 20), np.float32)
+
+
+def gusts(rng: np.random.Generator) -> Sound:
+    """Return a gain for each sample, which makes a steady background swell and fade."""
+    levels_db = log_uniform(rng, 0.3, 4) * _wander(rng, log_uniform(rng, 0.5, 8))[0]
+    return normalised(np.repeat(10 ** (levels_db / 20), _CONTROL_STEP))

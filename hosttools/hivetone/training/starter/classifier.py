@@ -29,10 +29,9 @@ _OFFERED = (
     *(WingbeatFeature(output="steady", step=step, centred=True) for step in range(-16, 1, 2)),
     *(WingbeatFeature(output="steady", step=step, centred=False) for step in range(31)),
 )
-_WORKERS = [each.output == "passing" and each.centred and -3 <= each.step <= 4 for each in _OFFERED]
 _RECIPE = replace(FIELD, encoder=((48, "relu"), (24, "relu"), (8, "linear")))
 
-_BLOCKS, _STOCK, _STEPS = 1600, 2400, 2000
+_BLOCKS, _STOCK, _STEPS = 1600, 2400, 3000
 _PITCH_ERROR = 0.012
 """The measured workers' pitch is off by about this share."""
 _DECAY, _JITTER = 0.6, 0.7
@@ -40,10 +39,8 @@ _DECAY, _JITTER = 0.6, 0.7
 _FEATURE_SCALE = 4.0
 """All features are probabilities, so one scale suits them, and rare ones are not magnified."""
 _OTHER_LEAD = 1.5
-_DISTINCT, _THINNING = 0.75, 16.0
-"""Above this height of the workers in the profile, drones are thinned out at this rate."""
 
-_MARGINS = {"drone": 2.11}
+_MARGINS = {"drone": 1.5}
 """The lead needed over the other classes. It keeps false drones under 2.5 % at the tuning sites."""
 
 
@@ -63,19 +60,6 @@ def invented_seconds(
     return np.concatenate(features), np.array(labels)
 
 
-def _thinned(
-    features: NDArray[np.float64], labels: NDArray[np.intp], rng: np.random.Generator
-) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Leave out many of the drones that fly beside a very distinct worker.
-
-    Rough flight lowers all of a hive's passes in the profile alike. Where a worker stands high, a
-    drone would too, so the network should ask more of a drone there and less elsewhere.
-    """
-    excess = features[:, _WORKERS].max(axis=1) - _DISTINCT
-    kept = (labels != DRONE) | (rng.random(len(labels)) < np.exp(-_THINNING * excess))
-    return features[kept], labels[kept]
-
-
 def learn_classifier(
     profiler: WingbeatNetwork,
     recordings: Recordings,
@@ -87,7 +71,6 @@ def learn_classifier(
     # A second's passes are all invented or all real, since one hive's flights are alike.
     mixers = [Mixer(rng, stock, recordings.noises, recordings.insects, real) for real in (0, 1)]
     offered, labels = invented_seconds(profiler, mixers, max(4, round(_BLOCKS * effort)), progress)
-    offered, labels = _thinned(offered, labels, rng)
     problems = {CLASSES.names[each]: (offered, labels == each) for each in (DRONE, OTHER, HORNET)}
     mask = select(_RECIPE, problems).mask
     features = offered[:, mask]

@@ -20,15 +20,18 @@ from hivetone.training.starter.recordings import Recordings
 BLOCK = 50
 """Scenes that are analysed together."""
 
-_ROUNDS = 5
-_BLOCKS, _STOCK, _STEPS = 500, 3000, 4000
+_ROUNDS = 12
+_BLOCKS, _STOCK, _STEPS = 500, 3000, 3000
 """Of each round."""
 
 _WIDTH_STEPS = {"passing": 1.3, "steady": 0.9}
 """A real pass wavers in pitch. With a narrow target it would score less than a smooth one."""
-_FADING_DB = {"passing": (-3.0, 8.0), "steady": (-12.0, -5.0)}
+_FADING_DB = {"passing": (-3.0, 7.0), "steady": (-9.0, -1.0)}
 """Levels over the hum between which a flight comes to count. A distant pass counts less, so that
 the insects of the neighbourhood weigh less than those at the entrance."""
+_EDGE_S = 0.08
+_LINGERING_S = (0.3, 0.6)
+"""Half-widths between which a pass comes to count in the neighbouring seconds too."""
 
 # Half the rate and half the frame give the sensor's bins for half the work.
 _FRONT_END = FIELD.front_end.model_copy(
@@ -48,6 +51,9 @@ def true_profile(scene: Scene) -> NDArray[np.float32]:
         output = WINGBEAT_OUTPUTS[flight.is_steady]
         steps = wingbeat.STEPS_PER_OCTAVE * np.log2(wingbeat.PITCHES_HZ / flight.pitch_hz)
         height = np.interp(flight.level_db, _FADING_DB[output], (0, 1))
+        # A short pass counts only in the second in which it is nearest, so it is counted once.
+        inside = np.interp(0.5 - abs(flight.middle_s - 0.5), (-_EDGE_S, _EDGE_S), (0, 1))
+        height *= max(inside, np.interp(flight.half_width_s, _LINGERING_S, (0, 1)))
         row = profile[WINGBEAT_OUTPUTS.index(output)]
         np.maximum(row, height * np.exp(-((steps / _WIDTH_STEPS[output]) ** 2) / 2), out=row)
     return profile

@@ -22,7 +22,7 @@ _USUAL_INPUT = {"harmonics": 0.3, "steady": wingbeat.CAP_DB / wingbeat.UNIT_DB}
 """Learning is quicker on inputs around zero. The stored biases take these up."""
 _RARE_LOGIT = -3.0
 _BATCH = 32
-_LEARNING_RATE = 0.015
+_LEARNING_RATE = 0.01
 _ACTIVITY_COST = 0.003
 """The sensor skips inputs that are zero, so a quiet first layer saves it instructions."""
 _ROUNDED_FROM = 0.9
@@ -54,7 +54,12 @@ class ProfileNetwork(torch.nn.Module):
             for offsets in (contrast, contrast + novelty)
         )
         self._positions = torch.tensor(wingbeat.pitch_positions().T, dtype=torch.float32)
-        self._optimiser = torch.optim.AdamW(self.parameters(), betas=(0.9, 0.98), fused=True)
+        weights, biases = zip(*(each.parameters() for each in self.layers.values()), strict=True)
+        # Muon needs about half of AdamW's steps here, but takes only matrices.
+        self._optimisers = (
+            torch.optim.Muon(weights, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(biases, fused=True),
+        )
         self._is_rounded = False
 
     def forward(
@@ -87,13 +92,16 @@ class ProfileNetwork(torch.nn.Module):
     def learn(self, maps: Maps, targets: torch.Tensor, done: float) -> None:
         """Take one step on a random batch. `done` runs from 0 to 1 over the whole training."""
         self._is_rounded = done > _ROUNDED_FROM
-        self._optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(50 * done, 1 - done)
-        rows = torch.randint(len(targets), (_BATCH,))
+        # The scenes lie in random order, so a run of them is a random batch and needs no copy.
+        first = int(torch.randint(max(1, len(targets) - _BATCH), ()))
+        rows = slice(first, first + _BATCH)
         logits, activity = self(maps.moving[rows], maps.steady[rows])
         loss = functional.binary_cross_entropy_with_logits(logits, targets[rows])
-        self._optimiser.zero_grad()
+        self.zero_grad()
         torch.autograd.backward(loss + _ACTIVITY_COST * activity)
-        self._optimiser.step()
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(50 * done, 1 - done)
+            optimiser.step()
 
     def quantised(self) -> WingbeatNetwork:
         layers = {}

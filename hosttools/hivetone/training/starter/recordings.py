@@ -12,7 +12,7 @@ from typing import Literal, Self
 import numpy as np
 
 from hivetone.audio.reading import read_clips
-from hivetone.audio.synthesis.replay import Stretch, find_stretches
+from hivetone.audio.synthesis.replay import FAINT, Clarity, Stretch, find_stretches
 from hivetone.audio.synthesis.voices import RATE, Sound
 from hivetone.errors import InputError
 from hivetone.tables import read_table
@@ -52,12 +52,12 @@ def read_sound(path: Path) -> Sound:
 class Recordings:
     noises: list[Sound]
     insects: list[list[Stretch]]
-    """The clear stretches of each recording that has any."""
+    """The stretches of flight of each recording that has any."""
 
     @classmethod
-    def read(cls, audio: Path, part: Part) -> Self:
+    def read(cls, audio: Path, part: Part, least: Clarity = FAINT) -> Self:
         noises = [read_sound(path) for path in noise_files(audio, part)]
-        found = (find_stretches(read_sound(path)) for path in insect_files(audio, part))
+        found = (find_stretches(read_sound(path), least) for path in insect_files(audio, part))
         insects = [stretches for stretches in found if stretches]
         if not (noises and insects):
             raise InputError(
