@@ -101,7 +101,7 @@ def flight(rng: np.random.Generator, pitch_hz: float) -> Tone:
 
 def coloured(rng: np.random.Generator, tone: Tone) -> Tone:
     """Return a recorded flight with another timbre, so that a few insects stand for many."""
-    hz = np.arange(RATE // 2 + 1)
+    hz = np.arange(RATE // 2 + 1.0)
     levels_db = _resonances_db(rng, hz, rng.uniform(0, 5))
     levels_db += rng.triangular(-8, 0, 16) * np.log10(1 + hz / 200)
     samples = scipy.fft.irfft(scipy.fft.rfft(tone.samples) * 10 ** (levels_db / 20))

@@ -56,7 +56,7 @@ class ProfileNetwork(torch.nn.Module):
         self._positions = torch.tensor(wingbeat.pitch_positions().T, dtype=torch.float32)
         weights, biases = zip(*(each.parameters() for each in self.layers.values()), strict=True)
         # Muon needs about half of AdamW's steps here, but takes only matrices.
-        self._optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(weights, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(biases, fused=True),
         )
