@@ -157,6 +157,8 @@ def test_seconds_of_an_insects_class_without_its_wingbeat_are_found():
     wingbeat = np.column_stack([0.9 * positive, 0.6 * (np.arange(200) < 30)])
     assert np.flatnonzero(clear_flights(wingbeat, steady, positive)).tolist() == list(range(30))
     assert clear_flights(wingbeat / 10, steady, positive) is None
+    wingbeat[15:30] = 0
+    assert np.flatnonzero(clear_flights(wingbeat, steady, positive)).tolist() == list(range(15))
 
 
 def test_features_that_tell_only_the_recording_are_not_trusted():

@@ -74,7 +74,8 @@ def clear_flights(wingbeat: Floats, steady: Mask, positive: Mask) -> Mask | None
     excess = wingbeat[positive].mean(axis=0) - wingbeat[~positive].mean(axis=0)
     for kind in (steady, ~steady):
         strength = wingbeat[:, kind & (excess > _LEAST_EXCESS)].max(axis=1, initial=0)
-        usual = np.median(strength[positive])
+        # The insect may be missing from half of the seconds that bear its name.
+        usual = np.quantile(strength[positive], 0.75)
         if usual > max(_CLEAR_FLIGHT, np.quantile(strength[~positive], 0.95)):
             return np.asarray(positive & (strength > _FAINT_SHARE * usual))
     return None
