@@ -25,7 +25,7 @@ _SLIGHT_LOSS = 0.05
 _WORTHWHILE_GAIN = 0.2
 _LEAST_EXCESS = 0.01
 _CLEAR_FLIGHT = 0.25
-_FAINT_SHARE = 0.4
+_FAINT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def measure_trust(mfcc: Floats, wingbeat: Floats, positive: Mask, units: Indices
     to_beat = (1 - _WORTHWHILE_GAIN) * min(mfcc_loss, wingbeat_loss) - _SLIGHT_LOSS / 5
     helps = _loss(scores, positive) < to_beat
     # The folds share one day's weather, which flatters MFCC: they do not follow the workers' pitch.
-    if not helps and mfcc_loss > wingbeat_loss:
+    if not helps and mfcc_loss > wingbeat_loss + _SLIGHT_LOSS:
         return Trust(mfcc=0.0, wingbeat=1.0)
     if not helps and wingbeat_loss > _MUCH_WORSE * mfcc_loss + _SLIGHT_LOSS:
         return Trust(mfcc=1.0, wingbeat=0.0)
