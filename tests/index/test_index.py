@@ -12,7 +12,7 @@ from hivetone.formats.records import NO_LEVEL, Event, Record, RecordKind
 from hivetone.formats.states import NO_INDEX, Cause, Notice
 from hivetone.season.index import judge
 from tests.support.diaries import FIRST_DAY, Diary
-from tests.support.verdicts import HALF_A_YEAR, share, spring, states, verdicts
+from tests.support.verdicts import HALF_A_YEAR, flights, share, spring, states, verdicts
 
 
 def test_the_index_is_drone_seconds_per_bee_second_against_the_hives_own_baseline():
@@ -188,72 +188,6 @@ def test_stray_mistakes_make_no_flying_day_however_long_the_sensor_listens():
 
 def test_weather_that_moves_the_level_is_no_fading():
     assert "M" not in states(Diary().days(10).days(10, level=-58, tilt=-14))
-
-
-def flights(bee_seconds):
-    diary = Diary()
-    for bee_s in bee_seconds:
-        diary.days(1, bee_s=bee_s, quieter_db=12)
-    return diary
-
-
-WEATHER = random.Random(1).choices(range(18, 46, 2), k=50)
-
-
-@pytest.mark.parametrize("neighbours", [1, 5])
-def test_a_halved_flight_is_seen_on_the_third_day_and_ends_by_itself(neighbours):
-    halved = flights([*WEATHER[:20], *(each // 2 for each in WEATHER[20:])])
-    others = [flights(WEATHER)] * neighbours
-    assert re.fullmatch("L{6}N{16}F{9}N+", states(halved, *others))
-    assert "F" not in states(halved, *[halved] * neighbours) + states(*others, halved)
-
-
-def test_a_small_or_short_fall_is_nothing_and_a_recovery_ends_the_state():
-    others = [flights([40] * 40)] * 3
-    assert "F" not in states(flights([40] * 20 + [33] * 20), *others)
-    assert "F" not in states(flights([40] * 20 + [10] * 2 + [40] * 18), *others)
-    assert re.fullmatch("L+N+F{3,6}N+", states(flights([40] * 20 + [20] * 4 + [40] * 16), *others))
-
-
-def test_a_fall_that_the_hives_own_scatter_explains_is_nothing():
-    others = [flights([30] * 23)] * 3
-    assert states(flights([30, 30] * 10 + [20] * 3), *others).endswith("F")
-    assert "F" in states(flights([36, 24] * 10 + [17] * 3), *others)
-    assert "F" not in states(flights([36, 24] * 10 + [20] * 3), *others)
-
-
-def test_a_hive_that_stays_in_while_its_neighbours_fly_has_fallen():
-    assert states(flights([40] * 20 + [2] * 3), flights([40] * 23)).endswith("TTF")
-
-
-def test_one_neighbour_that_grows_is_no_fall_here():
-    assert "F" not in states(flights([20] * 30), flights([20] * 20 + [45] * 10))
-
-
-def test_alone_only_a_fall_beyond_the_weather_counts_and_not_in_autumn():
-    assert "F" in states(flights([40] * 25 + [15] * 5))
-    assert "F" not in states(flights([*WEATHER[:25], *[18] * 5]))
-    assert "F" not in states(flights([40] * 160 + [15] * 5))
-
-
-def alone(before, after, *, spring_day=10):
-    """Whether three days of flight are a fall at a lone hive, whose drones come on `spring_day`."""
-    diary = Diary()
-    for day, bee_s in enumerate([*before, *[after] * 3]):
-        diary.days(1, 0.08 if day >= spring_day else 0.01, bee_s, quieter_db=12)
-    return states(diary).endswith("F")
-
-
-def test_alone_a_halving_is_seen_at_once_unless_the_hive_has_had_such_days():
-    calm = [28, 32, 30] * 12
-    assert alone(calm, 16)
-    assert not alone([*calm[:5], 15, 30, 15, 30, 15, *calm[10:]], 16)
-
-
-def test_alone_a_fall_counts_for_more_if_it_is_sharp_and_comes_when_swarms_do():
-    mild = [24, 38, 30] * 12
-    assert alone([*mild[:-1], 38], 22) and not alone(mild, 22)
-    assert alone(mild, 20) and not alone(mild, 20, spring_day=99) and not alone(mild * 2, 20)
 
 
 @pytest.mark.parametrize("mistakes", [None, 0.05])

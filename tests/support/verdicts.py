@@ -33,3 +33,10 @@ def spring(drones=0.08, **fields):
 def share(fold, drones=0.08):
     """The drones' share when their number per worker has multiplied."""
     return fold * drones / (1 - drones + fold * drones)
+
+
+def flights(bee_seconds):
+    diary = Diary()
+    for bee_s in bee_seconds:
+        diary.days(1, bee_s=bee_s, quieter_db=12)
+    return diary
