@@ -41,7 +41,7 @@ _ROUNDS = ((400, 1.5e-2), (1200, 1.2e-2))
 _DECAY = 0.6
 _JITTER = {"mean": 0.2, "max": 0.8}
 """Noise on the scaled features. A maximum gets more, because a single frame decides it."""
-_WINGBEAT_JITTER = 0.55
+_WINGBEAT_JITTER = 0.4
 _LEAST_WINGBEAT_SPREAD = 0.15
 """A pitch at which little flew in training must not be magnified into a signal."""
 _EFFORT_WITHOUT_MFCC = 0.5

@@ -28,11 +28,11 @@ from hivetone.training.tapped_audio import UNKNOWN, USUAL_DELAY_S, TappedAudio
 DELAYS_S = (USUAL_DELAY_S, 0.0, 1.8, 2.7)
 """Those that are tried. Taps set in a paused video are not late, and some people are slow."""
 DELAY_SPREAD_S = 0.7
-CLEAR_QUANTILE = 0.96
+CLEAR_QUANTILE = 0.94
 """Of the morning's drone scores. Over it a tapped second is a drone; under it no other one is."""
-MISSED_QUANTILE = 0.98
+MISSED_QUANTILE = 0.97
 """Over this, a second of the watched time is a drone even without a tap."""
-FALSE_DRONES_IN_MORNING = 0.018
+FALSE_DRONES_IN_MORNING = 0.019
 """An afternoon is busier, and has about a third more."""
 FALSE_DRONES_WITHOUT_MORNING = 0.04
 """The bar's share of the untapped seconds, some of which hold drones that were missed."""
