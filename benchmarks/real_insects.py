@@ -9,7 +9,7 @@ import soundfile
 
 from hivetone.audio.reading import probe
 from hivetone.audio.synthesis.replay import Stretch, slowed
-from hivetone.audio.synthesis.voices import RATE, Sound, amplitude
+from hivetone.audio.synthesis.sound import RATE, Sound, amplitude
 from hivetone.tables import read_table
 
 _HUM_DBFS = -50

@@ -36,5 +36,5 @@ def bench(monkeypatch):
 
 @pytest.fixture(scope="session")
 def real_audio():
-    """The folder that holds flight/, hive-entrance/, outdoor-noise/ and formats/."""
+    """The folder of recordings that docs/benchmarks/README.md describes."""
     return need_audio()

@@ -6,7 +6,7 @@ import pytest
 from hivetone.audio.synthesis import voices
 from hivetone.audio.synthesis.day import write_hive_day
 from hivetone.audio.synthesis.replay import find_stretches, slowed
-from hivetone.audio.synthesis.voices import RATE
+from hivetone.audio.synthesis.sound import RATE
 from hivetone.dataset.taps import read_taps
 from hivetone.errors import InputError
 
@@ -19,7 +19,7 @@ def share_on_harmonics(tone):
     return 2 * np.sum(amplitudes**2, axis=0).mean()
 
 
-@pytest.mark.parametrize("make", [voices.flight, voices.hovering])
+@pytest.mark.parametrize("make", [voices.flight, voices.circling, voices.hovering])
 def test_a_wingbeat_has_the_pitch_it_reports(make):
     rng = np.random.default_rng(0)
     for pitch_hz in (110, 190, 280):

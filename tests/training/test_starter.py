@@ -6,11 +6,11 @@ import soundfile
 import torch
 
 import hivetone
-from hivetone.audio.synthesis import voices
+from hivetone.audio.synthesis import surroundings, voices
 from hivetone.audio.synthesis.day import WORKER_HZ, write_hive_day
 from hivetone.audio.synthesis.mixer import Mixer
-from hivetone.audio.synthesis.scenes import any_flights
-from hivetone.audio.synthesis.voices import RATE
+from hivetone.audio.synthesis.scenes import any_flights, engines_and_flights
+from hivetone.audio.synthesis.sound import RATE, amplitude, noise
 from hivetone.audio.synthetic import buzz
 from hivetone.errors import InputError
 from hivetone.model import wingbeat
@@ -43,7 +43,7 @@ def test_the_starter_finds_drones_in_the_afternoon_and_few_in_the_morning(tmp_pa
 def test_a_drone_is_a_flight_below_this_hives_workers_and_no_fixed_pitch(tmp_path):
     rng = np.random.default_rng(0)
     swell = 5 * np.exp(-np.square(np.linspace(-0.5, 0.5, RATE) / 0.15) / 2)
-    seconds = [voices.noise(rng) + swell * voices.flight(rng, 208).samples for _ in range(20)]
+    seconds = [noise(rng) + swell * voices.flight(rng, 208).samples for _ in range(20)]
     assert counts(tmp_path, seconds, worker_hz=260)["drone"] >= 16
     assert counts(tmp_path, seconds, worker_hz=210)["worker"] >= 18
 
@@ -51,8 +51,8 @@ def test_a_drone_is_a_flight_below_this_hives_workers_and_no_fixed_pitch(tmp_pat
 @pytest.mark.parametrize("level_db", [10, 30, 45])
 def test_a_drone_is_found_however_near_it_passes(tmp_path, level_db):
     rng = np.random.default_rng(0)
-    quiet = voices.amplitude(-level_db)
-    seconds = [buzz(rng, 190, RATE, pass_s=0.5) + quiet * voices.noise(rng) for _ in range(20)]
+    quiet = amplitude(-level_db)
+    seconds = [buzz(rng, 190, RATE, pass_s=0.5) + quiet * noise(rng) for _ in range(20)]
     assert counts(tmp_path, seconds, worker_hz=235)["drone"] >= 16
 
 
@@ -60,15 +60,36 @@ def test_a_blow_on_the_hive_is_no_drone_though_it_booms_at_their_pitch(tmp_path)
     rng = np.random.default_rng(0)
     time = np.arange(RATE) / RATE
     boom = np.sin(2 * np.pi * np.outer([195, 400], time)).sum(axis=0) * np.exp(-time / 0.015)
-    seconds = [voices.noise(rng) + 30 * np.roll(boom, rng.integers(RATE)) for _ in range(20)]
+    seconds = [noise(rng) + 30 * np.roll(boom, rng.integers(RATE)) for _ in range(20)]
     assert counts(tmp_path, seconds, worker_hz=245)["drone"] <= 1
+
+
+def test_an_engine_is_no_drone_but_an_insect_that_circles_at_its_pitch_is(tmp_path):
+    rng = np.random.default_rng(0)
+    engines = [noise(rng) + 10 * surroundings.revving(rng) for _ in range(200)]
+    heard = counts(tmp_path, engines, worker_hz=235)
+    assert heard["drone"] + heard["hornet"] <= 12
+    insects = [noise(rng) + 10 * voices.circling(rng, 188).samples for _ in range(20)]
+    assert counts(tmp_path, insects, worker_hz=235)["drone"] >= 12
+
+
+@pytest.mark.parametrize(("speed", "label"), [(1, "worker"), (0.8, "drone")])
+def test_a_real_bee_is_a_worker_and_played_a_fifth_slower_a_drone(
+    real_audio, tmp_path, speed, label
+):
+    samples, rate = soundfile.read(real_audio / "bee" / "one-flight.flac")
+    soundfile.write(tmp_path / "bee.wav", samples, round(rate * speed))
+    heard = hivetone.classify("starter", tmp_path / "bee.wav", worker_hz=235).counts
+    # She flies for four of the six seconds.
+    assert heard[label] >= 3
+    assert heard[label] + heard["other"] == sum(heard.values())
 
 
 def test_hovering_is_a_hornet_but_fanning_and_mains_hum_are_not(tmp_path):
     rng = np.random.default_rng(0)
 
     def steady(pitch_hz):
-        return [voices.noise(rng) + 2 * voices.hovering(rng, pitch_hz).samples for _ in range(20)]
+        return [noise(rng) + 2 * voices.hovering(rng, pitch_hz).samples for _ in range(20)]
 
     # Some of the synthesiser's timbres are nearly one pure tone, which could be anything.
     assert counts(tmp_path, steady(110) + steady(130))["hornet"] >= 28
@@ -76,7 +97,7 @@ def test_hovering_is_a_hornet_but_fanning_and_mains_hum_are_not(tmp_path):
     assert counts(tmp_path, steady(230), worker_hz=230)["worker"] > 10
     for mains_hz in (100, 120):
         turns = np.outer(range(1, 9), np.arange(RATE) * mains_hz / RATE)
-        hums = [rng.random(8) @ np.sin(2 * np.pi * turns) + voices.noise(rng) for _ in range(20)]
+        hums = [rng.random(8) @ np.sin(2 * np.pi * turns) + noise(rng) for _ in range(20)]
         assert counts(tmp_path, hums)["other"] >= 18
 
 
@@ -95,7 +116,7 @@ def test_the_wingbeat_network_is_the_one_that_stored_models_name():
 
     Replacing this one would strand users' models, so a later network must ship beside it.
     """
-    assert wingbeat.wingbeat_network().id == "3735a7df"
+    assert wingbeat.wingbeat_network().id == "2991cf1c"
 
 
 def test_the_network_that_learns_is_the_one_that_runs():
@@ -105,10 +126,20 @@ def test_the_network_that_learns_is_the_one_that_runs():
     network = ProfileNetwork()
     targets = (torch.rand(8, 2, wingbeat.PITCHES) > 0.5).float()
     for done in (*np.linspace(0.02, 0.5, 30), 0.99):
-        network.learn(Maps.of(maps), targets, done)
+        network.learn(Maps.of(maps), targets, 0.01, done)
     learned = network(*Maps.of(maps))[0].sigmoid().detach().numpy()
     assert learned.std() > 0.02
     np.testing.assert_allclose(network.quantised().profiles(maps), learned, atol=0.003)
+
+
+def test_a_network_is_taken_up_again_as_it_was_stored():
+    shipped, network = wingbeat.wingbeat_network(), ProfileNetwork()
+    assert shipped.id
+    network.load(shipped)
+    mixer = Mixer(np.random.default_rng(0), 64)
+    maps = maps_of([engines_and_flights(mixer) for _ in range(20)])
+    resumed = network(*Maps.of(maps))[0].sigmoid().detach().numpy()
+    np.testing.assert_allclose(resumed, shipped.profiles(maps), atol=0.003)
 
 
 @pytest.fixture
@@ -123,7 +154,7 @@ def audio(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "labels.csv").write_text("\n".join(["file,group", *rows]))
         for row in rows:
-            samples = 0.01 * (voices.noise(rng) + sound)
+            samples = 0.01 * (noise(rng) + sound)
             soundfile.write(tmp_path / name / row.split(",")[0], samples, RATE)
     return tmp_path
 

@@ -9,7 +9,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from hivetone.audio.synthesis import voices
-from hivetone.audio.synthesis.voices import RATE, Sound, amplitude
+from hivetone.audio.synthesis.sound import RATE, Sound, amplitude, noise
 from hivetone.files import write_output
 
 WORKER_HZ, DRONE_HZ = 245.0, 198.0
@@ -36,7 +36,7 @@ def write_hive_day(folder: Path, seed: int = 0, seconds: int = 300) -> HiveDay:
     """Write three recordings of `seconds` each. Drones fly in the afternoons only."""
     rng = np.random.default_rng(seed)
     written = HiveDay(folder / "day", folder / "taps.csv", folder / "test")
-    hums = np.split(voices.noise(rng, 3 * seconds), 3)
+    hums = np.split(noise(rng, 3 * seconds), 3)
     _record(rng, written.day / "20260510_090000.wav", hums[0], 0)
 
     name = "20260510_150000.wav"

@@ -2,14 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import scipy.fft
 import soxr
 
-from hivetone.audio.synthesis import voices
+from hivetone.audio.synthesis import surroundings, voices
 from hivetone.audio.synthesis.replay import Stretch, slowed
-from hivetone.audio.synthesis.voices import RATE, Sound, Tone, amplitude, log_uniform, normalised
+from hivetone.audio.synthesis.sound import (
+    RATE,
+    Sound,
+    Tone,
+    amplitude,
+    log_uniform,
+    noise,
+    normalised,
+)
 
 _PITCH_RANGE_HZ = (80.0, 345.0)
 _CROWD_RANGE_HZ = (170.0, 310.0)
@@ -19,13 +29,20 @@ _TIME = np.arange(RATE, dtype=np.float32) / RATE
 _BLOCK = RATE // 16
 
 
+Manner = Literal["passing", "circling", "steady"]
+"""Steady flight is hovering or fanning."""
+
+
 @dataclass(frozen=True)
 class Flight:
     pitch_hz: float
     level_db: float
     """Over the hum, at its loudest."""
-    is_steady: bool = False
-    """Hovering or fanning, and not passing by."""
+    manner: Manner = "passing"
+
+    @property
+    def is_steady(self) -> bool:
+        return self.manner == "steady"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +68,7 @@ class Mixer:
         """`insects` holds the stretches of each recording. Each recording is used as often, and
         together they make the share `real_flights` of the passes."""
         self.rng = rng
-        self._noises = noises
+        self._stock, self._noises = stock, noises
 
         def passing(pitch_hz: float) -> Tone:
             if insects and rng.random() < real_flights:
@@ -66,10 +83,10 @@ class Mixer:
         pitches_hz = np.geomspace(*_PITCH_RANGE_HZ, stock)
         self._passing = [passing(hz) for hz in pitches_hz]
         self._steady = [voices.hovering(rng, hz) for hz in pitches_hz[::2]]
-        self._hiss, self._machines = several(voices.noise), several(voices.machine)
-        self._calls, self._knocks = several(voices.call), several(voices.knocks)
-        self._thumps, self._gusts = several(voices.thumps), several(voices.gusts)
-        self._housings = several(voices.housing)
+        self._hiss, self._machines = several(noise), several(surroundings.machine)
+        self._calls, self._knocks = several(surroundings.call), several(surroundings.knocks)
+        self._thumps, self._gusts = several(surroundings.thumps), several(surroundings.gusts)
+        self._housings = several(surroundings.housing)
         self._crowd_hz = np.geomspace(*_CROWD_RANGE_HZ, stock // 8)
         self._crowds = [self._crowd(hz) for hz in self._crowd_hz]
 
@@ -88,6 +105,9 @@ class Mixer:
             return self._recorded()
         return self._any((self._machines, self._calls, self._knocks)[self.rng.integers(3)])
 
+    def engine(self) -> Sound:
+        return self._any(self._engines)
+
     def thump(self) -> Sound:
         return np.roll(self._any(self._thumps), self.rng.integers(RATE))
 
@@ -101,6 +121,8 @@ class Mixer:
         middle_s = rng.uniform(-0.3, 1.3) if middle_s is None else middle_s
         if flight.is_steady:
             tone, half_width_s = _nearest(self._steady, flight.pitch_hz), log_uniform(rng, 0.8, 6)
+        elif flight.manner == "circling":
+            tone, half_width_s = _nearest(self._circling, flight.pitch_hz), log_uniform(rng, 0.3, 3)
         else:
             tone = _nearest(self._passing, flight.pitch_hz)
             half_width_s = log_uniform(rng, *((0.06, 0.3) if rng.random() < 0.88 else (0.3, 1.0)))
@@ -110,8 +132,18 @@ class Mixer:
         pitch_hz = float(powers @ tone.pitch_hz[_BLOCK // 2 :: _BLOCK] / powers.sum())
         level_db = 10 * float(np.log10((powers[1:] + powers[:-1]).max() / 2))
         return samples, Heard(
-            pitch_hz, level_db, flight.is_steady, middle_s=middle_s, half_width_s=half_width_s
+            pitch_hz, level_db, flight.manner, middle_s=middle_s, half_width_s=half_width_s
         )
+
+    # Only some kinds of scene need these two, so they are made when first asked for.
+    @cached_property
+    def _engines(self) -> list[Sound]:
+        return [surroundings.revving(self.rng) for _ in range(self._stock)]
+
+    @cached_property
+    def _circling(self) -> list[Tone]:
+        pitches_hz = np.geomspace(*_PITCH_RANGE_HZ, self._stock // 2)
+        return [voices.circling(self.rng, hz) for hz in pitches_hz]
 
     def _any(self, sounds: Sequence[Sound]) -> Sound:
         return sounds[int(self.rng.integers(len(sounds)))]
@@ -119,9 +151,10 @@ class Mixer:
     def _swell(self, middle_s: float, half_width_s: float) -> Sound:
         away = np.square((_TIME - middle_s) / half_width_s)
         # In the open, loudness falls with distance. Behind an edge of the hive it falls faster.
-        sudden = np.exp(-np.minimum(away ** self.rng.choice([1, 1, 1.5]).item(), 60) / 2)
-        swell = 1 / (1 + away) if self.rng.random() < 0.4 else sudden
-        return np.asarray(swell, np.float32)
+        steepness = self.rng.choice([1, 1, 1.5]).item()
+        if self.rng.random() < 0.4:
+            return np.asarray(1 / (1 + away), np.float32)
+        return np.asarray(np.exp(-np.minimum(away**steepness, 60) / 2), np.float32)
 
     def _crowd(self, worker_hz: float) -> Sound:
         rng = self.rng

@@ -8,7 +8,7 @@ import scipy.ndimage
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from hivetone.audio.synthesis.voices import RATE, Sound, Tone, normalised
+from hivetone.audio.synthesis.sound import RATE, Sound, Tone, normalised
 
 _PITCHES_HZ = np.geomspace(280, 760, 250)
 """Where mosquitoes beat their wings."""

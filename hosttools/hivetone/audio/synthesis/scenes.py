@@ -1,9 +1,10 @@
 """Seconds at invented hive entrances, each with the truth about who flew in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from hivetone.audio.synthesis.mixer import Flight, Heard, Mixer
-from hivetone.audio.synthesis.voices import Sound, amplitude, log_uniform
+from hivetone.audio.synthesis.mixer import Flight, Heard, Manner, Mixer
+from hivetone.audio.synthesis.sound import Sound, amplitude, log_uniform
 
 DRONE_RATIOS = (0.74, 0.84)
 """A hive's drones against its workers, in pitch. This is an assumption that nobody has measured."""
@@ -11,7 +12,21 @@ HORNET_HZ = (88.0, 146.0)
 """Vespa velutina hovers at 106 to 140 Hz, and larger hornets at 86 to 104."""
 FANNING_HZ = (156.0, 215.0)
 
-_KINDS = {"no flight": 0.29, "drone": 0.25, "hornet": 0.07, "lingering": 0.03, "workers": 0.36}
+_KINDS = {
+    "no flight": 0.26,
+    "engine": 0.03,
+    "drone": 0.25,
+    "hornet": 0.07,
+    "lingering": 0.06,
+    "workers": 0.33,
+}
+_MANNERS: dict[str, dict[Manner, float]] = {
+    "drone": {"passing": 0.93, "circling": 0.07},
+    "hornet": {"steady": 0.7, "passing": 0.1, "circling": 0.2},
+    "lingering": {"steady": 0.85, "circling": 0.15},
+}
+_ENGINES, _CIRCLING = 0.1, 0.1
+"""Their shares of `engines_and_flights`."""
 _NEIGHBOURS = 0.3
 _NEIGHBOUR_DB = (-8.0, -3.0, 1.0)
 _CLEAR_DB = 6.0
@@ -30,7 +45,7 @@ def any_flights(mixer: Mixer) -> Scene:
     rng = mixer.rng
     worker_hz = log_uniform(rng, 175, 305)
     if rng.random() < 0.22:
-        return _without_flights(mixer, worker_hz)
+        return _without_flights(mixer, worker_hz, mixer.disturbance)
     loudest_db = _loudest_db(mixer)
     flights = _workers(mixer, worker_hz, loudest_db, taking_off=0.025)
     for _ in range(rng.poisson(1.0)):
@@ -45,8 +60,24 @@ def any_flights(mixer: Mixer) -> Scene:
         flights.append(Flight(log_uniform(rng, 120, 320), rng.uniform(-18, -2)))
     if rng.random() < 0.4:
         hz = log_uniform(rng, 84, 220) if rng.random() < 0.85 else worker_hz
-        flights.append(Flight(hz, rng.triangular(-10, -3, 22), True))
+        flights.append(Flight(hz, rng.triangular(-10, -3, 22), "steady"))
     return _over_hum(mixer, worker_hz, flights)
+
+
+def engines_and_flights(mixer: Mixer) -> Scene:
+    """Return `any_flights`, or at times an engine, or an insect that sounds much like one.
+
+    Without those insects, a real bee that stays near is learned to be an engine.
+    """
+    rng = mixer.rng
+    kind, worker_hz = rng.random(), log_uniform(rng, 175, 305)
+    if kind < _ENGINES:
+        return _without_flights(mixer, worker_hz, mixer.engine)
+    if kind < _ENGINES + _CIRCLING:
+        loudest_db = _loudest_db(mixer)
+        insect = Flight(log_uniform(rng, 84, 330), rng.uniform(0, loudest_db), "circling")
+        return _over_hum(mixer, worker_hz, _workers(mixer, worker_hz, loudest_db, 0), insect)
+    return any_flights(mixer)
 
 
 def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
@@ -55,24 +86,26 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
     worker_hz = log_uniform(rng, 180, 295)
     kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
     if kind == "no flight":
-        return _without_flights(mixer, worker_hz), "other"
+        return _without_flights(mixer, worker_hz, mixer.disturbance), "other"
+    if kind == "engine":
+        return _without_flights(mixer, worker_hz, mixer.engine), "other"
     loudest_db = _loudest_db(mixer)
     # A slow take-off sounds just like a drone. Teaching both would flatten the drone's score.
     flights = _workers(mixer, worker_hz, loudest_db, taking_off=0)
     if rng.random() < 0.3:
-        flights.append(Flight(rng.uniform(*FANNING_HZ), rng.uniform(-8, 14), True))
+        flights.append(Flight(rng.uniform(*FANNING_HZ), rng.uniform(-8, 14), "steady"))
     # Flies and the bees of other hives pass further off, at any pitch.
     for _ in range(rng.poisson(_NEIGHBOURS)):
         flights.append(Flight(log_uniform(rng, 150, 300), rng.triangular(*_NEIGHBOUR_DB)))
     if kind == "drone":
         hz = worker_hz * rng.uniform(*DRONE_RATIOS) * rng.lognormal(0, 0.035)
-        visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, loudest_db)), "drone"
+        level_db, label = rng.uniform(_CLEAR_DB, loudest_db), "drone"
     elif kind == "hornet":
         hz = rng.uniform(*HORNET_HZ)
-        visitor, label = Flight(hz, rng.triangular(-6, 0, 22), rng.random() < 0.9), "hornet"
+        level_db, label = rng.triangular(-6, 0, 22), "hornet"
     elif kind == "lingering":
         hz = worker_hz * rng.lognormal(0, 0.04)
-        visitor, label = Flight(hz, rng.uniform(_CLEAR_DB, 30), True), "worker"
+        level_db, label = rng.uniform(_CLEAR_DB, 30), "worker"
     else:
         scene = _over_hum(mixer, worker_hz, flights)
         passed = any(
@@ -80,7 +113,9 @@ def at_entrance(mixer: Mixer) -> tuple[Scene, str]:
             for each in scene.flights
         )
         return scene, "worker" if passed else "other"
-    return _over_hum(mixer, worker_hz, flights, visitor), label
+    manners = _MANNERS[kind]
+    manner = list(manners)[rng.choice(len(manners), p=list(manners.values()))]
+    return _over_hum(mixer, worker_hz, flights, Flight(hz, level_db, manner)), label
 
 
 def _loudest_db(mixer: Mixer) -> float:
@@ -100,8 +135,8 @@ def _workers(mixer: Mixer, worker_hz: float, loudest_db: float, taking_off: floa
     return flights
 
 
-def _without_flights(mixer: Mixer, worker_hz: float) -> Scene:
-    samples = mixer.hum() * amplitude(mixer.rng.uniform(-45, 0)) + mixer.disturbance()
+def _without_flights(mixer: Mixer, worker_hz: float, sound: Callable[[], Sound]) -> Scene:
+    samples = mixer.hum() * amplitude(mixer.rng.uniform(-45, 0)) + sound()
     return Scene(mixer.in_housing(samples), [], worker_hz)
 
 

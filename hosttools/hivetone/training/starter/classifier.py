@@ -28,8 +28,13 @@ _OFFERED = (
     *(WingbeatFeature(output="passing", step=step, centred=True) for step in range(-20, 8)),
     *(WingbeatFeature(output="steady", step=step, centred=True) for step in range(-16, 1, 2)),
     *(WingbeatFeature(output="steady", step=step, centred=False) for step in range(31)),
+    # A hornet that comes close swells as a pass does.
+    *(WingbeatFeature(output="passing", step=step, centred=False) for step in range(1, 28, 2)),
 )
-_RECIPE = replace(FIELD, encoder=((48, "relu"), (24, "relu"), (8, "linear")))
+# With the cap of `field`, the LASSO would drop pitches at the edges of the hornets' range.
+_RECIPE = replace(
+    FIELD, encoder=((48, "relu"), (24, "relu"), (8, "linear")), most_features=len(_OFFERED)
+)
 
 _BLOCKS, _STOCK, _STEPS = 1600, 2400, 3000
 _PITCH_ERROR = 0.012
@@ -40,8 +45,9 @@ _FEATURE_SCALE = 4.0
 """All features are probabilities, so one scale suits them, and rare ones are not magnified."""
 _OTHER_LEAD = 1.5
 
-_MARGINS = {"drone": 1.5}
-"""The lead needed over the other classes. It keeps false drones under 2.5 % at the tuning sites."""
+_MARGINS = {"drone": 1.6, "hornet": -0.9}
+"""The lead needed over the other classes. The drone's keeps false drones under 2.5 % at the tuning
+sites. A hornet may trail a little, because real hornets score less than invented ones."""
 
 
 def invented_seconds(

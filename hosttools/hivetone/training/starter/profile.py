@@ -1,14 +1,15 @@
 """Teaching the wingbeat network, on scenes that are mixed afresh for each round."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from hivetone.audio.synthesis.mixer import Mixer
-from hivetone.audio.synthesis.scenes import Scene, any_flights
-from hivetone.audio.synthesis.voices import RATE
+from hivetone.audio.synthesis.scenes import Scene, any_flights, engines_and_flights
+from hivetone.audio.synthesis.sound import RATE
 from hivetone.model import wingbeat
 from hivetone.model.definition import WINGBEAT_OUTPUTS
 from hivetone.model.frontend import Extractor
@@ -20,7 +21,20 @@ from hivetone.training.starter.recordings import Recordings
 BLOCK = 50
 """Scenes that are analysed together."""
 
-_ROUNDS = 12
+
+@dataclass(frozen=True)
+class _Stage:
+    name: str
+    scene: Callable[[Mixer], Scene]
+    rounds: int
+    learning_rate: float
+
+
+_FLIGHTS = _Stage("flights", any_flights, 12, 0.01)
+_ENGINES = _Stage("engines", engines_and_flights, 2, 0.001)
+"""Taught from the start, or beside the true profiles of flights, engines cost two to four points
+of recall on real insects."""
+
 _BLOCKS, _STOCK, _STEPS = 500, 3000, 3000
 """Of each round."""
 
@@ -63,24 +77,53 @@ def learn_profile(
     recordings: Recordings, rng: np.random.Generator, effort: float, progress: Progress
 ) -> wingbeat.WingbeatNetwork:
     """`effort` scales the number of scenes and of steps."""
+    first = _learn(_FLIGHTS, None, recordings, rng, effort, progress)
+    return _learn(_ENGINES, first, recordings, rng.spawn(1)[0], effort, progress)
+
+
+def _learn(
+    stage: _Stage,
+    start: wingbeat.WingbeatNetwork | None,
+    recordings: Recordings,
+    rng: np.random.Generator,
+    effort: float,
+    progress: Progress,
+) -> wingbeat.WingbeatNetwork:
     torch.manual_seed(int(rng.integers(1 << 31)))
     network = ProfileNetwork()
-    rounds = max(1, round(_ROUNDS * effort))
-    share = _ROUNDS * effort / rounds
+    if start:
+        network.load(start)
+    rounds = max(1, round(stage.rounds * effort))
+    share = stage.rounds * effort / rounds
     steps = round(_STEPS * share)
     for first in range(0, rounds * steps, steps):
         mixer = Mixer(rng, max(64, round(_STOCK * share)), recordings.noises, recordings.insects)
-        blocks = _blocks(mixer, max(1, round(_BLOCKS * share)), progress)
+        blocks = []
+        for _ in range(max(1, round(_BLOCKS * share))):
+            progress.stop_if_cancelled()
+            blocks.append(_examples([stage.scene(mixer) for _ in range(BLOCK)], start))
         moving, steady, targets = (torch.cat(part) for part in zip(*blocks, strict=True))
         for step in range(first, first + steps):
-            network.learn(Maps(moving, steady), targets, (step + 0.5) / (rounds * steps))
-            progress.advance("Teaching the wingbeat network", step, rounds * steps)
+            done = (step + 0.5) / (rounds * steps)
+            network.learn(Maps(moving, steady), targets, stage.learning_rate, done)
+            progress.advance(
+                f"Teaching the wingbeat network about {stage.name}", step, rounds * steps
+            )
     return network.quantised()
 
 
-def _blocks(mixer: Mixer, count: int, progress: Progress) -> Iterator[tuple[torch.Tensor, ...]]:
-    for _ in range(count):
-        progress.stop_if_cancelled()
-        scenes = [any_flights(mixer) for _ in range(BLOCK)]
+def _examples(
+    scenes: Sequence[Scene], start: wingbeat.WingbeatNetwork | None
+) -> tuple[torch.Tensor, ...]:
+    """Return maps and targets.
+
+    A network that has learned before is to keep its answers where something flies, and to give
+    zero where nothing does.
+    """
+    maps = maps_of(scenes)
+    if start:
+        has_flights = np.array([bool(scene.flights) for scene in scenes])
+        targets = start.profiles(maps) * has_flights[:, np.newaxis, np.newaxis]
+    else:
         targets = np.array([true_profile(scene) for scene in scenes])
-        yield (*Maps.of(maps_of(scenes)), torch.from_numpy(targets))
+    return *Maps.of(maps), torch.from_numpy(targets)

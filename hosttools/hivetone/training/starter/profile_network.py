@@ -22,7 +22,6 @@ _USUAL_INPUT = {"harmonics": 0.3, "steady": wingbeat.CAP_DB / wingbeat.UNIT_DB}
 """Learning is quicker on inputs around zero. The stored biases take these up."""
 _RARE_LOGIT = -3.0
 _BATCH = 32
-_LEARNING_RATE = 0.01
 _ACTIVITY_COST = 0.003
 """The sensor skips inputs that are zero, so a quiet first layer saves it instructions."""
 _ROUNDED_FROM = 0.9
@@ -62,6 +61,14 @@ class ProfileNetwork(torch.nn.Module):
         )
         self._is_rounded = False
 
+    def load(self, network: WingbeatNetwork) -> None:
+        """The inverse of `quantised`."""
+        for name in _SHAPES:
+            layer = getattr(network, name)
+            weights = torch.tensor(layer.matrix.T, dtype=torch.float32)
+            biases = torch.tensor(layer.biases) + _USUAL_INPUT.get(name, 0) * weights.sum(1)
+            self.layers[name].load_state_dict({"weight": weights, "bias": biases})
+
     def forward(
         self, moving: torch.Tensor, steady: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
@@ -89,8 +96,8 @@ class ProfileNetwork(torch.nn.Module):
         context = self._relu_layer("context", torch.cat(known, 2))
         return functional.linear(context, *self._weights("output")).mT, combs.mean()
 
-    def learn(self, maps: Maps, targets: torch.Tensor, done: float) -> None:
-        """Take one step on a random batch. `done` runs from 0 to 1 over the whole training."""
+    def learn(self, maps: Maps, targets: torch.Tensor, rate: float, done: float) -> None:
+        """Take one step on a random batch. `done` runs from 0 to 1 over a stage of training."""
         self._is_rounded = done > _ROUNDED_FROM
         # The scenes lie in random order, so a run of them is a random batch and needs no copy.
         first = int(torch.randint(max(1, len(targets) - _BATCH), ()))
@@ -100,7 +107,7 @@ class ProfileNetwork(torch.nn.Module):
         self.zero_grad()
         torch.autograd.backward(loss + _ACTIVITY_COST * activity)
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(50 * done, 1 - done)
+            optimiser.param_groups[0]["lr"] = rate * min(50 * done, 1 - done)
             optimiser.step()
 
     def quantised(self) -> WingbeatNetwork:

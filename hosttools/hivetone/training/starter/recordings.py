@@ -13,7 +13,7 @@ import numpy as np
 
 from hivetone.audio.reading import read_clips
 from hivetone.audio.synthesis.replay import FAINT, Clarity, Stretch, find_stretches
-from hivetone.audio.synthesis.voices import RATE, Sound
+from hivetone.audio.synthesis.sound import RATE, Sound
 from hivetone.errors import InputError
 from hivetone.tables import read_table
 
