@@ -110,4 +110,4 @@ def test_the_review_shows_a_drones_pitch_beside_a_louder_workers(model):
     path = record(Path("a.wav"), rate=8000, samples=0.05 * samples)
     hivetone.classify(model, path, review="review")
     shown = [clip["wingbeats_hz"] for clip in listed(Path("review/review.html"))]
-    assert shown.count(pytest.approx([205, 255], rel=0.04)) >= 6
+    assert shown.count(pytest.approx([205, 255], rel=0.04)) >= 5

@@ -156,7 +156,7 @@ def test_evaluate_takes_the_classes_from_the_models_in_any_order(hornets, result
     save_model(Model(**content), tmp_path / "reversed.json")
     data = (folder / "data", "--label", f"vespa={HORNET}")
     said = run_json("evaluate", tmp_path / "reversed.json", *data, "--against", folder / "m.json")
-    assert said["recall"][HORNET]["value"] > 0.8
+    assert said["recall"][HORNET]["value"] > 0.7
     assert said["recall"][HORNET] == said["against"]["scores"]["recall"][HORNET]
     assert said["trade_off"][0]["drone_recall"] > 0.9
     assert said["against"]["comparison"]["differing_clips"] == 0

@@ -88,11 +88,11 @@ def test_a_real_bee_is_a_worker_and_played_a_fifth_slower_a_drone(
 def test_hovering_is_a_hornet_but_fanning_and_mains_hum_are_not(tmp_path):
     rng = np.random.default_rng(0)
 
-    def steady(pitch_hz):
-        return [noise(rng) + 2 * voices.hovering(rng, pitch_hz).samples for _ in range(20)]
+    def steady(pitch_hz, count=20):
+        return [noise(rng) + 2 * voices.hovering(rng, pitch_hz).samples for _ in range(count)]
 
     # Some of the synthesiser's timbres are nearly one pure tone, which could be anything.
-    assert counts(tmp_path, steady(110) + steady(130))["hornet"] >= 28
+    assert counts(tmp_path, steady(110, 100) + steady(130, 100))["hornet"] >= 140
     assert counts(tmp_path, steady(175))["other"] >= 18
     assert counts(tmp_path, steady(230), worker_hz=230)["worker"] > 10
     for mains_hz in (100, 120):
