@@ -134,6 +134,7 @@ def test_the_network_that_learns_is_the_one_that_runs():
 
 def test_a_network_is_taken_up_again_as_it_was_stored():
     shipped, network = wingbeat.wingbeat_network(), ProfileNetwork()
+    # Once it has been read, the id is stored beside the layers.
     assert shipped.id
     network.load(shipped)
     mixer = Mixer(np.random.default_rng(0), 64)
