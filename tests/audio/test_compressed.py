@@ -161,3 +161,21 @@ def test_an_ogg_that_begins_before_zero_is_cut_where_other_decoders_cut_it(real_
     (ours,) = next(read_clips(path, rate, starts=[1]))
     assert probe(path).frames == len(samples)
     assert min(np.abs(ours - each + each.mean()).max() for each in second) < 1e-4
+
+
+def test_an_ogg_that_was_saved_from_a_running_stream_begins_with_its_sound(tmp_path):
+    whole = record(tmp_path / "whole.ogg", samples=SOUND).read_bytes()
+    pages = [b"OggS" + page for page in whole.split(b"OggS")[1:]]
+    # A listener gets the two pages of headers, and then the stream from wherever it is.
+    path = tmp_path / "a.ogg"
+    path.write_bytes(b"".join(pages[:2] + pages[6:]))
+    samples, _ = soundfile.read(path)
+    assert probe(path).frames == len(samples) < len(SOUND) - 32000
+    assert np.abs(clips(path)[3] - samples[48000:64000]).max() < 1e-3
+
+
+@pytest.mark.parametrize("first_s", [0.5, 5])
+def test_oggs_that_were_joined_are_as_long_as_their_parts(tmp_path, first_s):
+    path = tmp_path / "a.ogg"
+    path.write_bytes(b"".join(record(path, seconds).read_bytes() for seconds in (first_s, 6)))
+    assert probe(path).duration_s == pytest.approx(first_s + 6, abs=0.05)

@@ -1,6 +1,7 @@
 import pytest
 import soundfile
 
+from hivetone.audio.reading import probe
 from hivetone.audio.start_times import parse_zone, read_starts, start_time
 from hivetone.errors import InputError
 from hivetone.progress import Progress
@@ -175,6 +176,15 @@ def test_a_name_wins_over_the_date_on_which_an_editor_exported_the_file(tmp_path
 )
 def test_a_phones_stamp(tmp_path, tags, expected):
     assert start(encode(tmp_path / "a.mp4", "aac", sound(3), tags=tags)) == f"2026-05-04T{expected}"
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.m4a", "aac")])
+def test_a_tag_that_is_not_utf_8_costs_neither_the_sound_nor_the_stamp(tmp_path, name, codec):
+    tags = {"title": "Stock Sud", "date": "2026-05-04T13:30:00Z"}
+    path = encode(tmp_path / name, codec, sound(3), tags=tags)
+    before, after = path.read_bytes().split(b"Stock Sud")
+    path.write_bytes(before + "Stock Süd".encode("latin-1") + after)
+    assert (start(path), probe(path).seconds) == ("2026-05-04T13:30:00+00:00", 3)
 
 
 def starts(*paths, clock_zone=None):

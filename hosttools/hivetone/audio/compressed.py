@@ -189,7 +189,9 @@ def _survey(path: Path, size: int, modified_ns: int) -> AudioInfo:
             if is_near_end and time_s is not None and not timeline.end_s - 1 < time_s < latest_s:
                 fault = "ends in a piece of another recording, which is left out."
                 return replace(as_stated, random_access=False, fault=fault)
-            timeline.place(time_s, (packet.duration or 0) * tick_s)
+            # Where a very short Ogg has another joined to it, a duration can wrap around.
+            duration_s = (packet.duration or 0) * tick_s
+            timeline.place(time_s, duration_s if duration_s < _LONGEST_GAP_S else 0)
             tail.append(packet)
         if is_flac and round(timeline.end_s * info.rate) == as_stated.frames:
             return as_stated
