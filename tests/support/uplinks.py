@@ -98,6 +98,32 @@ class Relay:
         return getattr(self._socket, name)
 
 
+class Gathering:
+    """A real socket that brings back all the answers that are due at once.
+
+    Each read costs a round trip, so otherwise the broker's pace would decide how many there are.
+    """
+
+    def __init__(self, endpoint, authority):
+        self._socket, self._due = open_socket(endpoint, authority), 0
+
+    def sendall(self, packet):
+        self._due += packet[0] >> 4 in (1, 3)
+        self._socket.sendall(packet)
+
+    def recv(self, size):
+        due, self._due = self._due, 0
+        return b"".join(self._answer() for _ in range(due)) or self._socket.recv(size)
+
+    def _answer(self):
+        self._socket.settimeout(20)
+        head = self._socket.recv(2)
+        return head + self._socket.recv(head[1])
+
+    def __getattr__(self, name):
+        return getattr(self._socket, name)
+
+
 class Breaking:
     """A real socket that brings back one byte at a time, and breaks after so many."""
 

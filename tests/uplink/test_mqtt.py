@@ -20,6 +20,7 @@ from tests.support.uplinks import (
     CONNACK,
     RISING,
     Breaking,
+    Gathering,
     Peer,
     Relay,
     Reversing,
@@ -148,7 +149,7 @@ def test_a_brokers_limit_on_unanswered_messages_is_kept(mqtt, broker):
 def test_a_long_backlog_goes_in_parts_that_each_keep_the_time_limit(mqtt, broker, round_trip_ms):
     usages = []
     notes = [Change(day, action=lambda board: usages.append(board.usage())) for day in (21, 22)]
-    slow = online(in_range=False, round_trip_ms=round_trip_ms)
+    slow = online(in_range=False, round_trip_ms=round_trip_ms, connect=Gathering)
     events = [around(20, in_range=True), *notes, around(22, round_trip_ms=20)]
     season = run(mqtt, broker, 24, events, surroundings=slow)
     assert list(dict.fromkeys(sequences(broker))) == list(range(max(sequences(broker)) + 1))
